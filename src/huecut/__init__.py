@@ -1,0 +1,44 @@
+"""Split a colour image into its colour classes (`cluster`) and its objects (`segment`)."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from huecut.errors import HuecutError
+
+if TYPE_CHECKING:
+    from huecut.api.cluster import cluster as cluster
+    from huecut.api.cluster import fit as fit
+    from huecut.api.evaluate import evaluate as evaluate
+    from huecut.api.model import Model as Model
+    from huecut.api.model import load_model as load_model
+    from huecut.api.result import Result as Result
+    from huecut.api.segment import segment as segment
+    from huecut.clustering.ball import minimum_enclosing_ball as minimum_enclosing_ball
+    from huecut.runtime.threads import limit_threads as limit_threads
+
+__version__ = "0.1.0"
+
+# Loaded on first use, so that `import huecut` and `huecut --help` do not wait for Numba.
+_HOMES = {
+    "Model": "api.model",
+    "Result": "api.result",
+    "cluster": "api.cluster",
+    "evaluate": "api.evaluate",
+    "fit": "api.cluster",
+    "limit_threads": "runtime.threads",
+    "load_model": "api.model",
+    "minimum_enclosing_ball": "clustering.ball",
+    "segment": "api.segment",
+}
+__all__ = ["HuecutError", *_HOMES]
+
+
+def __getattr__(name: str) -> object:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'huecut' has no attribute {name!r}")
+    globals()[name] = value = getattr(import_module(f"huecut.{_HOMES[name]}"), name)
+    return value
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})

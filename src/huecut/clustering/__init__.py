@@ -1,0 +1,1 @@
+"""Weighted points in, a fitted assignment out. Nothing here knows of images."""

@@ -1,0 +1,50 @@
+"""What every method returns.
+
+Points are a C-contiguous float64 array of shape (D, n), one row for each dimension, so that a
+subspace is a choice of rows and loops over points vectorise. Weights are (n,) positive float64.
+A method is a function `fit_<name>(points, weights, *, <options>) -> Clustering`. It checks its own
+options, trusts its points, and gives the same answer at every thread count.
+"""
+
+from abc import ABC, abstractmethod
+from typing import Generic, NamedTuple, TypeVar
+
+import numpy as np
+
+from huecut.errors import HuecutError
+
+
+class Assignment(ABC):
+    """A fitted rule from any point to a cluster.
+
+    Subclasses are frozen dataclasses whose fields are arrays (float64 or int64), numbers, strings,
+    assignments, or tuples of those. Saved models hold those fields by name, so they are a file
+    format, and `__post_init__` must `require` whatever keeps `predict` within its arrays.
+    """
+
+    @property
+    @abstractmethod
+    def n_clusters(self) -> int: ...
+
+    @property
+    @abstractmethod
+    def n_features(self) -> int: ...
+
+    @abstractmethod
+    def predict(self, points: np.ndarray) -> np.ndarray:
+        """(n,) int32 in 0..n_clusters - 1. A point's label depends on that point alone."""
+
+
+Fitted = TypeVar("Fitted", bound=Assignment, covariant=True)
+
+
+class Clustering(NamedTuple, Generic[Fitted]):
+    """A fitted assignment, and `assignment.predict(points)` for the points that it was fitted on."""
+
+    assignment: Fitted
+    labels: np.ndarray
+
+
+def require(condition: object, problem: str) -> None:
+    if not condition:
+        raise HuecutError(problem)

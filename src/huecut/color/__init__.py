@@ -1,0 +1,1 @@
+"""Colour spaces, colour counts and colour tables."""

@@ -1,0 +1,34 @@
+"""A label image and its table, as the writers and scorers see them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from huecut.raster import Provenance
+
+
+def label_dtype(count: int) -> np.dtype:
+    """The narrowest unsigned type that holds labels 0..count."""
+    return np.min_scalar_type(count)
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Summary:
+    """One row for each label; row i is label i + 1."""
+
+    areas: np.ndarray  # (n,) int64 pixel counts
+    colors: np.ndarray  # (n, 3) uint8 mean sRGB
+    palette: np.ndarray  # (n, 3) uint8 typical colour, one that occurs
+    names: tuple[str, ...]
+    far_share: float | None = None  # a model's results: counted pixels far from every class
+    provenance: Provenance = Provenance()
+
+    @property
+    def shares(self) -> np.ndarray:
+        """(n,) each label's fraction of the counted pixels."""
+        return self.areas / max(1, int(self.areas.sum()))
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Labelling(Summary):
+    labels: np.ndarray  # (H, W) unsigned; 0 is left out, the rest are 1..n

@@ -1,0 +1,59 @@
+"""An image as the algorithms see it, whatever file or array it came from."""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+
+class Georeference(NamedTuple):
+    """Where pixels lie on the ground: a GeoTIFF's own tags, as tifffile's `extratags`."""
+
+    tags: tuple[tuple[Any, ...], ...]
+
+
+class Window(NamedTuple):
+    """Where a block lies in its image. `top` and `left` are multiples of 16."""
+
+    top: int
+    left: int
+    height: int
+    width: int
+
+
+@dataclass(frozen=True)
+class Provenance:
+    """What reading did to an image, and what its outputs need to know."""
+
+    value_range: tuple[float, float] = (0, 255)  # the stored values that became 0 and 255
+    sample_type: str = "uint8"
+    orientation: int = 1  # the file's EXIF orientation
+    georeference: Georeference | None = None
+    reduction: int = 1  # stored pixels to one pixel here, along each axis
+    notes: tuple[str, ...] = ()  # for the user: an inferred range, an ignored profile
+
+
+@dataclass(frozen=True)
+class Raster:
+    """`pixels` is (H, W, bands) uint8, contiguous and read-only. Three bands are sRGB.
+
+    `valid` is (H, W) bool, contiguous and read-only, or None where every pixel counts.
+    """
+
+    pixels: np.ndarray
+    valid: np.ndarray | None = None
+    provenance: Provenance = Provenance()
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.pixels.shape[0], self.pixels.shape[1]
+
+    @property
+    def bands(self) -> int:
+        return self.pixels.shape[2]
+
+
+def shown_as_rgb(values: np.ndarray) -> np.ndarray:
+    """(..., bands) as (..., 3): the first three bands, the last repeated if there are fewer."""
+    bands = values.shape[-1]
+    return values if bands == 3 else values[..., np.minimum(np.arange(3), bands - 1)]

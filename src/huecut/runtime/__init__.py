@@ -1,0 +1,1 @@
+"""What every kernel runs on: the compiler and the thread pool."""

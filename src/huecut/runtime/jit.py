@@ -1,0 +1,62 @@
+"""The one way to declare a Numba kernel.
+
+Numba's cache watches only a kernel's own file. So a kernel calls only kernels of the same file,
+and takes other files' constants as arguments; tests/runtime/test_jit.py enforces the first.
+"""
+
+import logging
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any, TypeVar, cast
+
+import numba
+import numpy as np
+from numba.core import event
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def _declare(function: Function, **flags: object) -> Function:
+    dispatcher = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **flags)(
+        function
+    )
+    with suppress(RuntimeError):  # Nowhere is writable: compile in each process instead.
+        dispatcher.enable_caching()
+    return cast(Function, dispatcher)
+
+
+def kernel(function: Function) -> Function:
+    """Compile on first call, cache on disk, release the GIL, and keep IEEE arithmetic."""
+    return _declare(function)
+
+
+def fast_kernel(function: Function) -> Function:
+    """A kernel whose sums may be reordered to vectorise them.
+
+    A row's result may then depend on its place in the array, so never label points with one.
+    """
+    return _declare(function, fastmath={"reassoc", "contract", "nsz", "arcp"})
+
+
+def frozen(array: np.ndarray) -> np.ndarray:
+    """A contiguous read-only view: users' writable and read-only arrays then share one compile."""
+    view = np.ascontiguousarray(array).view()
+    view.flags.writeable = False
+    return view
+
+
+class _CompileNotice(event.Listener):
+    said = False
+
+    def on_start(self, event: Any) -> None:
+        if not self.said and event.data["dispatcher"].py_func.__module__.startswith("huecut."):
+            self.said = True
+            logging.getLogger("huecut").warning(
+                "huecut is compiling for this machine; later runs start at once."
+            )
+
+    def on_end(self, event: Any) -> None:
+        pass
+
+
+event.register("numba:compile", _CompileNotice())

@@ -1,0 +1,80 @@
+"""huecut's one thread pool. Numba's own `prange` aborts after a fork and under concurrent callers."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from contextvars import ContextVar
+from functools import cache
+from itertools import pairwise
+from typing import TypeVar
+
+from huecut.errors import check_integer
+
+Item = TypeVar("Item")
+Outcome = TypeVar("Outcome")
+
+_limit: ContextVar[int | None] = ContextVar("huecut_threads", default=None)
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+@cache
+def _pool() -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(_cores(), thread_name_prefix="huecut")
+
+
+if hasattr(os, "register_at_fork"):  # A child inherits the pool but not its threads.
+    os.register_at_fork(after_in_child=_pool.cache_clear)
+
+
+def thread_count() -> int:
+    """How many threads the calling thread may keep busy."""
+    return _limit.get() or _cores()
+
+
+@contextmanager
+def limit_threads(count: int) -> Iterator[None]:
+    """Within the block, calls from this thread use `count` threads. Labels never depend on it."""
+    token = _limit.set(check_integer("threads", count, 1))
+    try:
+        yield
+    finally:
+        _limit.reset(token)
+
+
+def parallel_map(function: Callable[[Item], Outcome], items: Iterable[Item]) -> list[Outcome]:
+    """`function` of each item, in order. The caller works too, and nested calls run serially."""
+    jobs = list(items)
+    helpers = min(thread_count(), len(jobs)) - 1
+    if helpers < 1:
+        return [function(job) for job in jobs]
+    queue = enumerate(jobs)
+    outcomes: dict[int, Outcome] = {}
+
+    def drain() -> None:
+        with limit_threads(1):
+            try:
+                for index, job in queue:
+                    outcomes[index] = function(job)
+            finally:
+                for _ in queue:  # After a failure or Ctrl-C, leave the other threads nothing.
+                    pass
+
+    futures = [_pool().submit(drain) for _ in range(helpers)]
+    drain()
+    for future in futures:
+        if not future.cancel():
+            future.result()
+    return [outcomes[index] for index in range(len(jobs))]
+
+
+def spans(length: int, at_least: int, at_most_parts: int | None = None) -> list[slice]:
+    """Cut `range(length)` into a slice for each thread, none shorter than `at_least`.
+
+    The cuts move with the thread count, so use them only for work that is exact in any order.
+    """
+    parts = max(1, min(thread_count(), at_most_parts or length, length // max(1, at_least)))
+    return [slice(*ends) for ends in pairwise(length * part // parts for part in range(parts + 1))]
