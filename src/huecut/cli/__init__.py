@@ -1,0 +1,46 @@
+"""The `huecut` command. Its modules import NumPy only inside commands, so that --help is quick."""
+
+import logging
+import sys
+from collections.abc import Sequence
+from typing import Annotated
+
+import typer
+
+from huecut import __version__
+from huecut.errors import HuecutError
+from huecut.io.exports.text import printable
+
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        print(f"huecut {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _huecut(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version."),
+    ] = False,
+) -> None:
+    """Split colour images into colour classes and into objects."""
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    """Run a command and exit: 0 if all went well, 1 on bad input, 2 on bad usage, 130 on Ctrl-C."""
+    logging.getLogger("tifffile").setLevel(logging.CRITICAL)  # The reader reports damage itself.
+    try:
+        app(arguments, prog_name="huecut")
+    except (HuecutError, OSError) as error:
+        print(f"huecut: {printable(str(error))}", file=sys.stderr)
+        sys.exit(1)

@@ -1,0 +1,109 @@
+"""A labelling in the files that other tools open. Every write is atomic."""
+
+from importlib import import_module
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from huecut.errors import HuecutError, check_choice, check_number
+
+if TYPE_CHECKING:
+    import numpy as np
+
+    from huecut.labelling import Summary
+
+
+class Format(NamedTuple):
+    suffix: str  # follows the image's whole name: photo.jpg.labels.png
+    writer: str  # module.function in this package, loaded on use so that --help stays quick
+    options: tuple[str, ...] = ()  # which of `export`'s options the writer takes
+    needs_labels: bool = True  # False: a Summary will do
+
+
+FORMATS = {
+    "png": Format(".labels.png", "labels.write_png"),
+    "tiff": Format(".labels.tif", "labels.write_tiff"),
+    "masks": Format(".masks", "labels.write_masks"),  # a folder
+    "colors": Format(".colors.png", "pictures.write_mean_colors"),
+    "borders": Format(".borders.jpg", "pictures.write_borders", ("image",)),
+    "csv": Format(".table.csv", "tables.write_csv", ("pixel_size",), needs_labels=False),
+    "json": Format(".table.json", "tables.write_json", ("pixel_size",), needs_labels=False),
+    "palette": Format(".palette.png", "palettes.write_picture", needs_labels=False),
+    "css": Format(".palette.css", "palettes.write_css", needs_labels=False),
+    "gpl": Format(".palette.gpl", "palettes.write_gimp", needs_labels=False),
+    "qupath": Format(".qupath.geojson", "geojson.write_qupath", ("simplify",)),
+    "qgis": Format(".qgis.geojson", "geojson.write_qgis", ("simplify",)),
+    "svg": Format(".svg", "svg.write_svg", ("simplify",)),
+}
+_PLAIN_SUFFIXES = {
+    ".png": "png",
+    ".tif": "tiff",
+    ".tiff": "tiff",
+    ".csv": "csv",
+    ".json": "json",
+    ".css": "css",
+    ".gpl": "gpl",
+    ".geojson": "qupath",
+}
+
+
+def check_export_options(pixel_size: float | None, simplify: float) -> None:
+    if pixel_size is not None:
+        check_number("pixel_size", pixel_size, 0, 1e100, above=True)
+    check_number("simplify", simplify, 0)
+
+
+def export(
+    labelling: "Summary",
+    format: str,
+    path: str | PathLike[str],
+    *,
+    pixel_size: float | None = None,
+    simplify: float = 0.0,
+    image: "np.ndarray | None" = None,
+) -> None:
+    """Write `labelling` to `path` in one of `FORMATS`. For "masks", `path` is a folder.
+
+    pixel_size: the side of one pixel in any unit; tables gain areas in that unit squared.
+    simplify: how far, roughly and in pixels, outlines may move; at 0 they are exact.
+    image: the (H, W, bands) uint8 pixels that "borders" draws on.
+    """
+    chosen = FORMATS[check_choice("format", format, FORMATS)]
+    check_export_options(pixel_size, simplify)
+    if chosen.needs_labels and not hasattr(labelling, "labels"):
+        raise HuecutError(f"the {format} export needs a label image, not only its table")
+    module, function = chosen.writer.split(".")
+    given = {"pixel_size": pixel_size, "simplify": simplify, "image": image}
+    write = getattr(import_module(f"{__name__}.{module}"), function)
+    write(labelling, Path(path), **{name: given[name] for name in chosen.options})
+
+
+def save(
+    labelling: "Summary",
+    path: str | PathLike[str],
+    *,
+    format: str | None = None,
+    pixel_size: float | None = None,
+    simplify: float = 0.0,
+    image: "np.ndarray | None" = None,
+) -> None:
+    """`export` in the format that the file's ending names.
+
+    A plain .png or .tif holds labels. A plain .geojson is for QGIS if the image is georeferenced,
+    and otherwise for QuPath.
+    """
+    format = format or _format_named_by(Path(path), labelling)
+    export(labelling, format, path, pixel_size=pixel_size, simplify=simplify, image=image)
+
+
+def _format_named_by(path: Path, labelling: "Summary") -> str:
+    for name, format in FORMATS.items():
+        if f".{path.name}".lower().endswith(format.suffix):
+            return name
+    suffix = path.suffix.lower()
+    if suffix == ".geojson" and labelling.provenance.georeference:
+        return "qgis"
+    if suffix not in _PLAIN_SUFFIXES:
+        known = ", ".join([*_PLAIN_SUFFIXES, ".svg", ".colors.png", ".palette.png", ".masks"])
+        raise HuecutError(f"{path}: the name must end in one of {known}")
+    return _PLAIN_SUFFIXES[suffix]

@@ -1,0 +1,128 @@
+"""A label image as polygons along its pixels' edges, valid in the sense of GEOS and QuPath."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from huecut.errors import import_extra
+from huecut.runtime.jit import kernel
+
+
+class Outlines(NamedTuple):
+    """One polygon for each 4-connected piece, label 0 included, in order of label.
+
+    Rings are closed, and a polygon's shell comes before its holes. With y pointing down, shells
+    run anticlockwise on the screen.
+    """
+
+    points: np.ndarray  # (m, 2) integer x, y of pixel corners
+    rings: np.ndarray  # ring i is points[rings[i]:rings[i + 1]]
+    polygons: np.ndarray  # polygon j is rings polygons[j]:polygons[j + 1]
+    labels: np.ndarray  # label k is polygons labels[k]:labels[k + 1]
+
+    def of_label(self, label: int) -> "Outlines":
+        polygons = self.polygons[self.labels[label] : self.labels[label + 1] + 1]
+        rings = self.rings[polygons[0] : polygons[-1] + 1]
+        return Outlines(
+            self.points[rings[0] : rings[-1]],
+            rings - rings[0],
+            polygons - polygons[0],
+            np.array([0, len(polygons) - 1]),
+        )
+
+
+def outline(labels: np.ndarray, count: int, simplify: float = 0.0) -> Outlines:
+    """Outlines of (H, W) `labels` in 0..count. Simplified neighbours still share their borders."""
+    from skimage.measure import label as label_pieces
+
+    height, width = labels.shape
+    pieces = np.zeros((height + 2, width + 2), np.int32)
+    pieces[1:-1, 1:-1] = label_pieces(labels, background=-1, connectivity=1)
+    edges = 2 * (height + width) + 2 * sum(
+        np.count_nonzero(values[1:] != values[:-1]) for values in (labels, labels.T)
+    )
+    # Room for the worst case; pages that the trace never touches cost nothing.
+    points = np.empty((edges + edges // 4, 2), np.int32)
+    found = np.empty((edges // 4, 3), np.int64)
+    done = np.zeros(pieces.size, np.bool_)
+    count_found = _trace(pieces.ravel(), width + 2, simplify > 0, done, points, found)
+    seeds, starts, sizes = found[:count_found].T
+
+    ring_pieces = pieces.ravel()[seeds]
+    ring_labels = labels[seeds // (width + 2) - 1, seeds % (width + 2) - 1]
+    order = np.lexsort((ring_pieces, ring_labels))  # stable, and a scan meets a shell first
+    rings = np.concatenate([[0], sizes[order].cumsum()])
+    shells = np.flatnonzero(np.diff(ring_pieces[order], prepend=0))
+    moved = np.repeat(starts[order] - rings[:-1], sizes[order])
+    moved += np.arange(len(moved))
+    exact = Outlines(
+        points.take(moved, axis=0),
+        rings,
+        np.append(shells, count_found),
+        np.searchsorted(ring_labels[order][shells], np.arange(count + 2)),
+    )
+    return _simplified(exact, simplify) if simplify else exact
+
+
+@kernel
+def _trace(
+    pieces: np.ndarray,
+    stride: int,
+    junctions: bool,
+    done: np.ndarray,
+    points: np.ndarray,
+    found: np.ndarray,
+) -> int:
+    """Walk every ring with its piece on the left; `found` gets its seed pixel, start and size.
+
+    With `junctions`, a straight side also gets a point wherever the neighbour changes.
+    """
+    used = rings = 0
+    for seed in range(stride, len(pieces) - stride):
+        piece = pieces[seed]
+        if piece == pieces[seed - 1] or piece == 0 or done[seed]:
+            continue
+        start, pixel = used, seed
+        x, y, dx, dy = seed % stride - 1, seed // stride - 1, 0, 1  # down the seed's left side
+        while True:
+            if dy == 1:
+                done[pixel] = True
+            x, y = x + dx, y + dy
+            ahead, right = dx + dy * stride, dx * stride - dy
+            # Joining pixels that touch at a corner keeps every ring from touching itself.
+            if pieces[pixel + ahead + right] == piece:
+                pixel, dx, dy, keep = pixel + ahead + right, -dy, dx, True
+            elif pieces[pixel + ahead] == piece:
+                keep = junctions and pieces[pixel + right] != pieces[pixel + ahead + right]
+                pixel += ahead
+            else:
+                dx, dy, keep = dy, -dx, True
+            if keep:
+                points[used, 0], points[used, 1] = x, y
+                used += 1
+            if pixel == seed and dy == 1:
+                break
+        points[used, 0], points[used, 1] = points[start, 0], points[start, 1]
+        used += 1
+        found[rings, 0], found[rings, 1], found[rings, 2] = seed, start, used - start
+        rings += 1
+    return rings
+
+
+def _simplified(exact: Outlines, tolerance: float) -> Outlines:
+    shapely = import_extra("shapely", "vector")
+    polygons = shapely.from_ragged_array(
+        shapely.GeometryType.POLYGON, exact.points.astype(float), (exact.rings, exact.polygons)
+    )
+    simpler = shapely.coverage_simplify(polygons, tolerance, simplify_boundary=False)
+    _, points, (rings, shells) = shapely.to_ragged_array(simpler)
+    return Outlines(points.astype(np.int32), rings, shells, exact.labels)
+
+
+def number_texts(text: Callable[[int], str], values: np.ndarray) -> np.ndarray:
+    """`text` of each integer, as an object array. Millions of points share a few thousand texts."""
+    low, high = int(values.min()), int(values.max())
+    if high - low >= len(values):
+        return np.array([text(value) for value in values.tolist()], object)
+    return np.array([text(value) for value in range(low, high + 1)], object)[values - low]
