@@ -1,0 +1,233 @@
+"""The two passes over an sRGB image: count its colours, and look each pixel up in a table.
+
+A colour's key interleaves its channels' bits, so near colours sort together and dropping three bits
+halves the grid. Tables have two levels: a key's top 15 bits find a block of 512 entries, which
+exists only if one of its colours occurs. That keeps a photo's table within the processor's cache.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property, reduce
+from operator import add
+
+import numpy as np
+
+from huecut.runtime.jit import frozen, kernel
+from huecut.runtime.threads import parallel_map, spans
+
+_BLOCKS = 1 << 15
+_BLOCK_BITS = 9
+_BLOCK = 1 << _BLOCK_BITS
+_RUN = 2048  # Keys are made this many at a time, in a loop that vectorises.
+_PIXELS_PER_THREAD = 400_000
+_MOST_COUNTERS = 2  # A counter may reach 64 MB; more of them would cost more than they save.
+_ALL_COUNT = frozen(np.empty(0, np.bool_))
+
+
+@dataclass(frozen=True, eq=False)
+class ColorCounts:
+    """Distinct colours in key order, and how many pixels have each."""
+
+    keys: np.ndarray  # (m,) uint32
+    weights: np.ndarray  # (m,) int64
+
+    def __len__(self) -> int:
+        return len(self.keys)
+
+    def __add__(self, other: "ColorCounts") -> "ColorCounts":
+        keys = np.empty(min(len(self) + len(other), 1 << 24), np.uint32)
+        weights = np.empty(len(keys), np.int64)
+        size = _merge(self.keys, self.weights, other.keys, other.weights, keys, weights)
+        return ColorCounts(keys[:size], weights[:size])
+
+    @cached_property
+    def colors(self) -> np.ndarray:
+        """(m, 3) uint8."""
+        colors = np.empty((len(self), 3), np.uint8)
+        _decode(self.keys, colors.reshape(-1))
+        return colors
+
+    def cell_starts(self, most: int) -> np.ndarray:
+        """Where each cell's colours begin, on the finest grid that has at most `most` cells."""
+        starts, shift = np.empty(most + 1, np.int64), 0
+        while (size := _cell_starts(self.keys, shift, starts)) > most:
+            shift += 1
+        return starts[:size]
+
+
+def count_colors(pixels: np.ndarray, valid: np.ndarray | None = None) -> ColorCounts:
+    """Count the (..., 3) uint8 pixels where `valid` is true."""
+    samples, flags = _flatten(pixels, valid)
+
+    def count(span: slice) -> ColorCounts:
+        starts = np.zeros(_BLOCKS, np.uint32)
+        size = span.stop - span.start
+        tallies = np.empty((min(_BLOCKS, size) + 1) * _BLOCK, np.uint32 if size < 1 << 32 else int)
+        distinct = _count(samples[3 * span.start : 3 * span.stop], flags[span], starts, tallies)
+        keys, weights = np.empty(distinct + 1, np.uint32), np.empty(distinct + 1, np.int64)
+        _collect(starts, tallies, keys, weights)
+        return ColorCounts(keys[:distinct], weights[:distinct])
+
+    parts = spans(len(samples) // 3, _PIXELS_PER_THREAD, _MOST_COUNTERS)
+    return reduce(add, parallel_map(count, parts))
+
+
+def look_up(
+    pixels: np.ndarray, valid: np.ndarray | None, counts: ColorCounts, values: np.ndarray
+) -> np.ndarray:
+    """Each pixel's entry in `values`, which runs beside the pixels' own `counts`; 0 if not valid."""
+    samples, flags = _flatten(pixels, valid)
+    starts = np.zeros(_BLOCKS, np.uint32)
+    table = np.empty((min(_BLOCKS, len(counts)) + 1) * _BLOCK, values.dtype)
+    _fill(counts.keys, values, starts, table)
+    found = np.empty(len(samples) // 3, values.dtype)
+
+    def label(span: slice) -> None:
+        _look_up(samples[3 * span.start : 3 * span.stop], flags[span], starts, table, found[span])
+
+    parallel_map(label, spans(len(found), _PIXELS_PER_THREAD))
+    return found.reshape(pixels.shape[:-1])
+
+
+def _flatten(pixels: np.ndarray, valid: np.ndarray | None) -> tuple[np.ndarray, np.ndarray]:
+    return frozen(pixels).reshape(-1), _ALL_COUNT if valid is None else frozen(valid).reshape(-1)
+
+
+@kernel
+def _spread(level: np.uint8) -> np.uint32:
+    bits = np.uint32((level | level << 8) & 0x00F00F)
+    bits = np.uint32((bits | bits << 4) & 0x0C30C3)
+    return np.uint32((bits | bits << 2) & 0x249249)
+
+
+@kernel
+def _encode(samples: np.ndarray, keys: np.ndarray) -> int:
+    size = len(samples) // 3
+    for i in range(size):
+        red, green, blue = samples[3 * i], samples[3 * i + 1], samples[3 * i + 2]
+        keys[i] = _spread(green) << 2 | _spread(red) << 1 | _spread(blue)
+    return size
+
+
+@kernel
+def _gather(key: int) -> int:
+    bits = key & 0x249249
+    bits = (bits | bits >> 2) & 0x0C30C3
+    bits = (bits | bits >> 4) & 0x00F00F
+    return (bits | bits >> 8) & 0xFF
+
+
+@kernel
+def _decode(keys: np.ndarray, samples: np.ndarray) -> None:
+    for i in range(len(keys)):
+        samples[3 * i] = _gather(keys[i] >> 1)
+        samples[3 * i + 1] = _gather(keys[i] >> 2)
+        samples[3 * i + 2] = _gather(keys[i] >> 0)
+
+
+@kernel
+def _count(samples: np.ndarray, valid: np.ndarray, starts: np.ndarray, tallies: np.ndarray) -> int:
+    keys = np.empty(_RUN, np.uint32)
+    end = _BLOCK  # Start 0 means "no block yet".
+    for first in range(0, len(samples) // 3, _RUN):
+        size = _encode(samples[3 * first : 3 * (first + _RUN)], keys)
+        if len(valid):
+            flags = valid[first : first + size]
+            size = 0
+            for i in range(len(flags)):
+                keys[np.uint32(size)] = keys[i]
+                size += flags[i]
+        for i in range(size):
+            block = np.uint32(keys[i] >> _BLOCK_BITS)
+            start = starts[block]
+            if start == 0:
+                start = starts[block] = np.uint32(end)
+                tallies[end : end + _BLOCK] = 0
+                end += _BLOCK
+            tallies[np.uint32(start | keys[i] & (_BLOCK - 1))] += 1
+    distinct = 0
+    for i in range(_BLOCK, end):
+        distinct += tallies[np.uint32(i)] != 0
+    return distinct
+
+
+@kernel
+def _collect(
+    starts: np.ndarray, tallies: np.ndarray, keys: np.ndarray, weights: np.ndarray
+) -> None:
+    """Write every entry and advance past the occupied ones; the arrays have one spare place."""
+    size = np.uint32(0)
+    for block in range(_BLOCKS):
+        if starts[block]:
+            for group in range(0, _BLOCK, 16):
+                occupied = 0
+                for offset in range(16):
+                    occupied |= tallies[np.uint32(starts[block] + group + offset)]
+                if occupied:
+                    for offset in range(group, group + 16):
+                        tally = tallies[np.uint32(starts[block] + offset)]
+                        keys[size] = block << _BLOCK_BITS | offset
+                        weights[size] = tally
+                        size = np.uint32(size + (tally != 0))
+
+
+@kernel
+def _merge(
+    left: np.ndarray,
+    left_weights: np.ndarray,
+    right: np.ndarray,
+    right_weights: np.ndarray,
+    keys: np.ndarray,
+    weights: np.ndarray,
+) -> int:
+    i = j = size = 0
+    while i < len(left) and j < len(right):
+        from_left, from_right = left[i] <= right[j], right[j] <= left[i]
+        keys[size] = min(left[i], right[j])
+        weights[size] = left_weights[i] * from_left + right_weights[j] * from_right
+        i, j, size = i + from_left, j + from_right, size + 1
+    for rest in range(i, len(left)):
+        keys[size], weights[size] = left[rest], left_weights[rest]
+        size += 1
+    for rest in range(j, len(right)):
+        keys[size], weights[size] = right[rest], right_weights[rest]
+        size += 1
+    return size
+
+
+@kernel
+def _fill(keys: np.ndarray, values: np.ndarray, starts: np.ndarray, table: np.ndarray) -> None:
+    end = _BLOCK  # Colours that were not counted, and so are not valid, read the first block.
+    for i in range(len(keys)):
+        block = np.uint32(keys[i] >> _BLOCK_BITS)
+        if starts[block] == 0:
+            starts[block] = end
+            end += _BLOCK
+        table[np.uint32(starts[block] | keys[i] & (_BLOCK - 1))] = values[i]
+
+
+@kernel
+def _look_up(
+    samples: np.ndarray, valid: np.ndarray, starts: np.ndarray, table: np.ndarray, found: np.ndarray
+) -> None:
+    keys = np.empty(_RUN, np.uint32)
+    for first in range(0, len(found), _RUN):
+        run = found[first : first + _RUN]
+        for i in range(_encode(samples[3 * first : 3 * (first + _RUN)], keys)):
+            start = starts[np.uint32(keys[i] >> _BLOCK_BITS)]
+            run[i] = table[np.uint32(start | keys[i] & (_BLOCK - 1))]
+        flags = valid[first : first + _RUN]
+        for i in range(len(flags)):
+            run[i] *= flags[i]
+
+
+@kernel
+def _cell_starts(keys: np.ndarray, shift: int, starts: np.ndarray) -> int:
+    """Where each cell's keys begin. Stops early if `starts` has no room for them all."""
+    size = 1
+    starts[0] = 0
+    for i in range(1, len(keys)):
+        starts[size] = i
+        size += keys[i] >> shift != keys[i - 1] >> shift
+        if size == len(starts):
+            break
+    return size

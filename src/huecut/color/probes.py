@@ -1,0 +1,88 @@
+"""A sample of small crosses of pixels: which colours lie beside which.
+
+Counts alone cannot tell a small grey spot from the blend along a black-white edge, nor two
+materials from one that is grainy.
+"""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from huecut.raster import Raster, Window
+from huecut.runtime.jit import frozen, kernel
+
+_MOST_PROBES = 8192
+_NEAR = 2  # pixels: just past an anti-aliased edge
+_FAR_SHARE = 0.02  # of the image's side: past a material's grain
+# A pool keeps this many probes for each coarse colour, so rare colours keep all of theirs.
+_POOLED_PER_COLOR = 48
+_ALL_COUNT = frozen(np.empty((0, 0), np.bool_))
+
+
+@dataclass(frozen=True, eq=False)
+class Probes:
+    """Row 0 is each probe's centre; then come near left, right, up, down; then one far pixel."""
+
+    colors: np.ndarray  # (6, p, bands) uint8, 0 where not seen
+    seen: np.ndarray  # (6, p) bool
+
+    def __add__(self, other: "Probes") -> "Probes":
+        """Join what two blocks of one image saw."""
+        return Probes(self.colors | other.colors, self.seen | other.seen)
+
+
+def take_probes(raster: Raster, window: Window, image_shape: tuple[int, int]) -> Probes:
+    """The part of the image's probes that falls in `window`."""
+    height, width = image_shape
+    count = min(_MOST_PROBES, height * width)
+    probes = Probes(np.zeros((6, count, raster.bands), np.uint8), np.zeros((6, count), np.bool_))
+    far = max(_NEAR + 1, round(_FAR_SHARE * math.sqrt(height * width)))
+    valid = _ALL_COUNT if raster.valid is None else frozen(raster.valid)
+    pixels = frozen(raster.pixels)
+    _probe(pixels, valid, window.top, window.left, height, width, far, probes.colors, probes.seen)
+    return probes
+
+
+def pool_probes(images: list[Probes]) -> Probes:
+    """Probes of several images as one sample of bounded size."""
+    colors = np.concatenate([probes.colors for probes in images], axis=1)
+    seen = np.concatenate([probes.seen for probes in images], axis=1)
+    order = np.random.default_rng(0).permutation(np.flatnonzero(seen[0]))
+    coarse = colors[0, order, :3].astype(np.uint16) >> 4
+    cells = coarse @ np.array([256, 16, 1], np.uint16)[: coarse.shape[1]]
+    by_cell = np.argsort(cells, kind="stable")
+    cells = cells[by_cell]
+    place = np.arange(len(cells)) - np.searchsorted(cells, cells)
+    kept = order[by_cell[place < _POOLED_PER_COLOR]]
+    return Probes(colors[:, kept], seen[:, kept])
+
+
+@kernel
+def _probe(
+    pixels: np.ndarray,
+    valid: np.ndarray,
+    top: int,
+    left: int,
+    height: int,
+    width: int,
+    far: int,
+    colors: np.ndarray,
+    seen: np.ndarray,
+) -> None:
+    count = seen.shape[1]
+    for probe in range(count):
+        # A golden-ratio lattice covers the image evenly and never locks on to a pattern.
+        y = probe * height // count - top
+        x = ((probe * 0x9E3779B9 & 0xFFFFFFFF) * width >> 32) - left
+        sign = 1 - (probe & 2)
+        far_y, far_x = (probe & 1) * sign * far, (1 - (probe & 1)) * sign * far
+        rows = (y, y, y, y - _NEAR, y + _NEAR, y + far_y)
+        columns = (x, x - _NEAR, x + _NEAR, x, x, x + far_x)
+        for arm in range(6):
+            row, column = rows[arm], columns[arm]
+            inside = 0 <= row < pixels.shape[0] and 0 <= column < pixels.shape[1]
+            if inside and (len(valid) == 0 or valid[row, column]):
+                seen[arm, probe] = True
+                for band in range(pixels.shape[2]):
+                    colors[arm, probe, band] = pixels[row, column, band]
