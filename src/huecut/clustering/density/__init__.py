@@ -1,0 +1,1 @@
+"""What the two kernel methods, mean shift and support vector clustering, are built from."""

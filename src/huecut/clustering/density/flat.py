@@ -1,0 +1,56 @@
+"""Recognise flat graphics, whose colours are spikes that no single kernel width suits."""
+
+import numpy as np
+
+from huecut.clustering.density.grid import Masses, thin
+from huecut.clustering.density.neighbors import suppress
+from huecut.errors import HuecutError
+
+_MOST_SPIKES = 32
+_CLIFF = 10  # The lightest spike is this many times heavier than any other point.
+_BLEND_SHARE = 0.15
+_STRAY_SHARE = 0.002
+_DETOUR = 1.1  # Blends of two colours curve in most spaces.
+_SAME = 0.02  # Of the extent.
+
+
+def check_flat(flat: object) -> bool:
+    if not isinstance(flat, bool | np.bool_):
+        raise HuecutError(f"flat must be True or False, not {flat!r}")
+    return bool(flat)
+
+
+def find_spikes(points: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, float] | None:
+    """If distinct points with counts are a few spikes and blends of them: the (D, k) spikes and
+    the least distance between two."""
+    heavy = np.flatnonzero(weights >= weights.max() / 1e5)
+    if len(heavy) > _MOST_SPIKES + 1:
+        if weights.max() * _MOST_SPIKES < (1 - _BLEND_SHARE) * weights.sum():
+            return None
+        heavy = heavy[np.argpartition(-weights[heavy], _MOST_SPIKES)[: _MOST_SPIKES + 1]]
+    heavy = heavy[np.lexsort((heavy, -weights[heavy]))]
+    counts = weights[heavy]
+    # Noise thins out gradually to counts of 1; flat colours end at a cliff.
+    after_last = 0 if len(weights) <= 4 else min(1, counts[0] / 500)
+    following = np.append(counts[1:], after_last)
+    cliffs = np.flatnonzero((counts >= _CLIFF * following)[:_MOST_SPIKES])
+    if not len(cliffs) or counts[: cliffs[-1] + 1].sum() < (1 - _BLEND_SHARE) * weights.sum():
+        return None
+    spikes = points[:, heavy[: cliffs[-1] + 1]]
+    extent = float(np.ptp(spikes, axis=1).max())
+    if extent == 0:
+        return None
+    spikes = spikes[:, suppress(spikes / extent, _SAME)]
+    gaps = _distances(spikes / extent, spikes / extent)
+    sample = thin(Masses(points, weights), 1000)
+    legs = _distances(spikes / extent, sample.points / extent)
+    blended = np.zeros(len(sample.weights), bool)
+    for leg, gap in zip(legs, gaps, strict=True):
+        blended |= (leg + legs <= _DETOUR * gap[:, None] + 2 * _SAME).any(axis=0)
+    if sample.weights[~blended].sum() > _STRAY_SHARE * weights.sum():
+        return None
+    return spikes, extent * float(gaps[gaps > 0].min())
+
+
+def _distances(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    return np.linalg.norm(first[:, :, None] - second[:, None, :], axis=0)
