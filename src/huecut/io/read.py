@@ -1,46 +1,107 @@
 """Any image, as a `Raster`."""
 
+import os
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from huecut.errors import HuecutError
-from huecut.io.options import ReadOptions
-from huecut.raster import Raster
+from huecut.errors import HuecutError, check_integer
+from huecut.io.opening import is_zarr as is_zarr
+from huecut.io.opening import name_of, open_source
+from huecut.io.options import MAX_PIXELS, ReadOptions
+from huecut.io.samples import select
+from huecut.io.scene import Scene
+from huecut.io.source import check_size, naming, read_turned, turned_shape
+from huecut.io.validity import Mask, both
+from huecut.raster import Raster, Window
 from huecut.runtime.jit import frozen
 
-IMAGE_SUFFIXES = frozenset({".jpg", ".jpeg", ".png"})
+# In lower case. A Zarr store is a folder, whatever its name: see `is_zarr`.
+IMAGE_SUFFIXES = frozenset(
+    {".jpg", ".jpeg", ".jpe", ".jfif", ".mpo", ".png", ".bmp", ".gif", ".webp"}
+    | {".heic", ".heif", ".hif", ".avif", ".tif", ".tiff", ".btf", ".tf8", ".svs", ".qptiff"}
+)
 _DEFAULTS = ReadOptions()
 
 
 def read_image(source: Any, options: ReadOptions = _DEFAULTS, mask: Any = None) -> Raster:
-    """Read a path, array, Pillow image or binary file. `mask` is true where pixels count."""
-    if isinstance(source, Raster):
+    """Read a path, an array, a Pillow image or a binary file, whole.
+
+    A contiguous (H, W, 3) uint8 array is not copied. `mask` is an (H, W) array or an image, true or
+    not black where pixels count. A `Raster` has been read already, so only `mask` applies to it.
+    """
+    if _is_ready(source, options):
+        source = Raster(frozen(source))
+    if not isinstance(source, Raster):
+        return _whole(Scene(source, options, mask), isinstance(source, np.ndarray))
+    if mask is None:
         return source
-    if not isinstance(source, np.ndarray):
-        from PIL import Image
-
-        try:
-            image = source if isinstance(source, Image.Image) else Image.open(source)
-            source = np.asarray(image.convert("RGBA" if image.has_transparency_data else "RGB"))
-        except OSError as error:
-            raise HuecutError(f"{source}: {error}") from error
-    pixels = np.atleast_3d(source)
-    valid = pixels[..., 3] > 0 if pixels.shape[2] == 4 else None
-    if mask is not None:
-        mask = (mask if isinstance(mask, np.ndarray) else read_label_image(mask)) != 0
-        valid = mask if valid is None else valid & mask
-    pixels = pixels.repeat(3, axis=2) if pixels.shape[2] == 1 else pixels[..., :3]
-    return Raster(frozen(pixels), None if valid is None else frozen(valid))
-
-
-def read_label_image(path: Any) -> np.ndarray:
-    """A label image's stored values, as (H, W) whole numbers."""
-    from PIL import Image
-
-    return np.asarray(Image.open(path))
+    valid = both(source.valid, Mask(mask, source.shape, options).read(Window(0, 0, *source.shape)))
+    return replace(source, valid=None if valid is None or valid.all() else frozen(valid))
 
 
 def read_reduced(path: Any, options: ReadOptions, mask: Any, max_pixels: int) -> Raster:
-    """The image, shrunk by a whole factor to at most `max_pixels`."""
-    return read_image(path, options, mask)
+    """`read_image`, shrunk by a whole factor if it is past `max_pixels`; TIFF and Zarr stream.
+
+    The shape is the image's over `provenance.reduction`, rounded up.
+    """
+    from huecut.io.blocks import should_stream
+    from huecut.io.reduced import reduction_for, shrink
+
+    scene = Scene(path, options, mask)
+    factor = reduction_for(scene.shape, check_integer("max_pixels", max_pixels, 1))
+    if factor == 1:
+        return _whole(scene, isinstance(path, np.ndarray))
+    if scene.source.chunk and not should_stream(scene):
+        _check_whole(scene)
+    return shrink(scene, factor)
+
+
+def read_label_image(path: str | os.PathLike[str], max_pixels: int | None = None) -> np.ndarray:
+    """A label image as (H, W) whole numbers: its grey levels or palette indices, 0 like any other.
+
+    Where its classes are colours, each is the number 0xRRGGBB.
+    """
+    with naming(name_of(path)):
+        source = open_source(path, ReadOptions(max_pixels=max_pixels))
+        header = source.header
+        check_size(header.shape, header.bands, max_pixels or MAX_PIXELS)
+        window = Window(0, 0, *turned_shape(header.shape, header.orientation))
+        values = select(read_turned(source, window, header.orientation)[0], header.colors)
+        labels = values[..., 0]
+        if values.shape[2] > 1 and (values != labels[..., None]).any():
+            if values.shape[2] != 3 or values.dtype != np.uint8:
+                raise HuecutError("a label image has one band, or is 8-bit RGB")
+            return values @ np.array([1 << 16, 1 << 8, 1], np.int32)
+        if labels.dtype.kind == "f":
+            if not (np.isfinite(labels).all() and (labels == np.rint(labels)).all()):
+                raise HuecutError("a label image holds whole numbers, and this does not")
+            return labels.astype(np.int64)
+        return labels.astype(np.uint8 if labels.dtype == np.bool_ else labels.dtype, order="C")
+
+
+def _is_ready(source: Any, options: ReadOptions) -> bool:
+    """The usual case, which has to cost nothing."""
+    return (
+        type(source) is np.ndarray
+        and source.dtype == np.uint8
+        and source.shape[2:] == (3,)
+        and source.size > 0
+        and source.flags.c_contiguous
+        and options.value_range in (None, (0, 255))
+        and not (options.bands or options.ignore)
+    )
+
+
+def _whole(scene: Scene, is_in_memory: bool) -> Raster:
+    if not is_in_memory:
+        _check_whole(scene)
+    return scene.whole()
+
+
+def _check_whole(scene: Scene) -> None:
+    limit, header = scene.options.max_pixels or MAX_PIXELS, scene.source.header
+    with naming(scene.name):
+        check_size(header.shape, header.bands, limit)
+        check_size(scene.source.chunk or (1, 1), header.bands, max(limit, MAX_PIXELS))
