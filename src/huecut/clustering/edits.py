@@ -3,6 +3,7 @@
 import heapq
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -79,12 +80,30 @@ def split(
     cuts: int,
     within: int | None = None,
 ) -> Clustering[Edited]:
-    """Gather clusters into `groups`, then cut up to `cuts` times where that removes most variance.
+    """Gather clusters into `groups`, then cut them up to `cuts` times.
 
     With `within`, only that group and its pieces are cut.
     """
     labels = groups.astype(np.int32)[clustering.labels]
-    count = int(groups.max()) + 1
+    planes = bisect(points, weights, labels, int(groups.max()) + 1, cuts, within)
+    return Clustering(Edited(clustering.assignment, groups, *planes), labels)
+
+
+class Cuts(NamedTuple):
+    parents: np.ndarray
+    normals: np.ndarray
+    offsets: np.ndarray
+
+
+def bisect(
+    points: np.ndarray,
+    weights: np.ndarray,
+    labels: np.ndarray,
+    count: int,
+    cuts: int,
+    within: int | None = None,
+) -> Cuts:
+    """Cut the `count` clusters of `labels`, in place, each time where most variance goes."""
     points, weights = frozen(points), frozen(weights)
     candidates: list[tuple[float, int, np.ndarray, float, np.ndarray, np.ndarray]] = []
 
@@ -109,8 +128,7 @@ def split(
             consider(cluster, members[~beyond])
             consider(new, members[beyond])
     planes = np.array(normals).reshape(-1, len(points)), np.array(offsets)
-    edited = Edited(clustering.assignment, groups, np.array(parents, np.int64), *planes)
-    return Clustering(edited, labels)
+    return Cuts(np.array(parents, np.int64), *planes)
 
 
 def _ward_groups(sizes: np.ndarray, means: np.ndarray, count: int) -> np.ndarray:

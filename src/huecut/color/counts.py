@@ -46,13 +46,6 @@ class ColorCounts:
         _decode(self.keys, colors.reshape(-1))
         return colors
 
-    def cell_starts(self, most: int) -> np.ndarray:
-        """Where each cell's colours begin, on the finest grid that has at most `most` cells."""
-        starts, shift = np.empty(most + 1, np.int64), 0
-        while (size := _cell_starts(self.keys, shift, starts)) > most:
-            shift += 1
-        return starts[:size]
-
 
 def count_colors(pixels: np.ndarray, valid: np.ndarray | None = None) -> ColorCounts:
     """Count the (..., 3) uint8 pixels where `valid` is true."""
@@ -218,16 +211,3 @@ def _look_up(
         flags = valid[first : first + _RUN]
         for i in range(len(flags)):
             run[i] *= flags[i]
-
-
-@kernel
-def _cell_starts(keys: np.ndarray, shift: int, starts: np.ndarray) -> int:
-    """Where each cell's keys begin. Stops early if `starts` has no room for them all."""
-    size = 1
-    starts[0] = 0
-    for i in range(1, len(keys)):
-        starts[size] = i
-        size += keys[i] >> shift != keys[i - 1] >> shift
-        if size == len(starts):
-            break
-    return size

@@ -13,10 +13,14 @@ from huecut.raster import Raster, Window
 from huecut.runtime.jit import frozen, kernel
 
 _MOST_PROBES = 8192
-_NEAR = 2  # pixels: just past an anti-aliased edge
-_FAR_SHARE = 0.02  # of the image's side: past a material's grain
+# The far pixel lies past a material's grain, yet near enough to fall within one cell on a slide.
+_FAR_SHARE = 0.02  # of the image's side
+_FAR_LIMITS = (3, 24)  # pixels
 # A pool keeps this many probes for each coarse colour, so rare colours keep all of theirs.
 _POOLED_PER_COLOR = 48
+_CELLS = 4096
+_STEADY_STEP = 20  # levels
+_DOUBT = 2.0  # A colour starts with so many probes against it: one lucky probe proves little.
 _ALL_COUNT = frozen(np.empty((0, 0), np.bool_))
 
 
@@ -31,13 +35,20 @@ class Probes:
         """Join what two blocks of one image saw."""
         return Probes(self.colors | other.colors, self.seen | other.seen)
 
+    def steadiness(self, colors: np.ndarray) -> np.ndarray:
+        """For each of (m, bands) colours, how often such pixels lie in an area, not on an edge."""
+        steady, probed = np.zeros(_CELLS), np.full(_CELLS, _DOUBT)
+        centres = _coarse_cells(self.colors[0])
+        _count_steady(frozen(self.colors), frozen(self.seen), centres, steady, probed)
+        return (steady / probed).take(_coarse_cells(colors))
+
 
 def take_probes(raster: Raster, window: Window, image_shape: tuple[int, int]) -> Probes:
     """The part of the image's probes that falls in `window`."""
     height, width = image_shape
     count = min(_MOST_PROBES, height * width)
     probes = Probes(np.zeros((6, count, raster.bands), np.uint8), np.zeros((6, count), np.bool_))
-    far = max(_NEAR + 1, round(_FAR_SHARE * math.sqrt(height * width)))
+    far = sorted((*_FAR_LIMITS, round(_FAR_SHARE * math.sqrt(height * width))))[1]
     valid = _ALL_COUNT if raster.valid is None else frozen(raster.valid)
     pixels = frozen(raster.pixels)
     _probe(pixels, valid, window.top, window.left, height, width, far, probes.colors, probes.seen)
@@ -49,13 +60,35 @@ def pool_probes(images: list[Probes]) -> Probes:
     colors = np.concatenate([probes.colors for probes in images], axis=1)
     seen = np.concatenate([probes.seen for probes in images], axis=1)
     order = np.random.default_rng(0).permutation(np.flatnonzero(seen[0]))
-    coarse = colors[0, order, :3].astype(np.uint16) >> 4
-    cells = coarse @ np.array([256, 16, 1], np.uint16)[: coarse.shape[1]]
+    cells = _coarse_cells(colors[0, order])
     by_cell = np.argsort(cells, kind="stable")
     cells = cells[by_cell]
     place = np.arange(len(cells)) - np.searchsorted(cells, cells)
     kept = order[by_cell[place < _POOLED_PER_COLOR]]
     return Probes(colors[:, kept], seen[:, kept])
+
+
+def _coarse_cells(colors: np.ndarray) -> np.ndarray:
+    cells = np.zeros(len(colors), np.uint16)
+    for band in colors.T[:3]:
+        cells <<= 4
+        cells |= band >> 4
+    return cells
+
+
+@kernel
+def _count_steady(
+    colors: np.ndarray, seen: np.ndarray, cells: np.ndarray, steady: np.ndarray, probed: np.ndarray
+) -> None:
+    for probe in range(len(cells)):
+        alike = 0
+        for arm in range(1, 5):
+            step = 0
+            for band in range(colors.shape[2]):
+                step = max(step, abs(np.int64(colors[arm, probe, band]) - colors[0, probe, band]))
+            alike |= ((step <= _STEADY_STEP) | (not seen[arm, probe])) << arm
+        probed[cells[probe]] += seen[0, probe]
+        steady[cells[probe]] += seen[0, probe] & (alike & 0b00110 > 0) & (alike & 0b11000 > 0)
 
 
 @kernel
@@ -77,8 +110,9 @@ def _probe(
         x = ((probe * 0x9E3779B9 & 0xFFFFFFFF) * width >> 32) - left
         sign = 1 - (probe & 2)
         far_y, far_x = (probe & 1) * sign * far, (1 - (probe & 1)) * sign * far
-        rows = (y, y, y, y - _NEAR, y + _NEAR, y + far_y)
-        columns = (x, x - _NEAR, x + _NEAR, x, x, x + far_x)
+        near = 1 + (probe >> 2) % max(2, far // 3)  # Just past an edge, which may be sharp or soft.
+        rows = (y, y, y, y - near, y + near, y + far_y)
+        columns = (x, x - near, x + near, x, x, x + far_x)
         for arm in range(6):
             row, column = rows[arm], columns[arm]
             inside = 0 <= row < pixels.shape[0] and 0 <= column < pixels.shape[1]

@@ -1,0 +1,163 @@
+"""Join pieces into classes: those close in colour, and those that mingle in the image."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from huecut.clustering.auto.contacts import Contacts
+from huecut.clustering.gaussians import Moments
+from huecut.runtime.jit import kernel
+
+
+class Evidence(NamedTuple):
+    """Weights in the score for keeping two groups apart, beside 1 for the log of their distance."""
+
+    bias: float
+    lightness: float  # what a step in lightness counts beside one in chroma
+    size: float  # log of the pair's share of the image, ruled by the smaller
+    segregation: float  # 0 where they mingle as if by chance, 1 where they never meet
+    valley: float  # whether they lie on different hills
+
+
+# Fitted by tools/fit_classes.py; docs/classes.md says on what.
+FITTED = Evidence(bias=-2.5, lightness=0.9, size=0.4, segregation=2.2, valley=0.9)
+
+# Two colours look alike within these steps, in Lab units. Vivid ones need a longer step.
+_VISIBLE_LIGHTNESS = 3.0
+_VISIBLE_CHROMA = 3.0
+_VISIBLE_PER_CHROMA = 0.075
+_NOISE_SEGREGATION = 0.2  # Groups that mingle so freely from pixel to pixel are noise.
+_UNMISTAKABLE = 4.0  # visible steps: so far apart, even mingled colours are two, not dithering
+_SOLID = 0.75  # of a flat colour's pixels have the same colour beside them
+_CLEAR_SEPARATION = 5.0  # standard deviations, which part two groups whatever their size
+
+
+def join(
+    groups: Moments,
+    hills: np.ndarray,
+    contacts: Contacts,
+    grain: float,
+    is_perceptual: bool,
+    counts: tuple[int, int],
+    evidence: Evidence = FITTED,
+) -> np.ndarray:
+    """Each group's class, from 0. Classes number between `counts`, and else as the score decides.
+
+    `grain` is the variance that gathering colours into cells has hidden.
+    """
+    shares = groups.weights / groups.weights.sum()
+    meetings = np.array([contacts.near(), contacts.far()]) * shares[:, None]
+    meetings += meetings.transpose(0, 2, 1)
+    covariances = groups.covariances + grain * np.eye(groups.means.shape[1])
+    cores = Moments(shares, groups.means, covariances)
+    grown = Moments(shares.copy(), groups.means.copy(), covariances.copy())
+    owners, weights = np.arange(len(shares)), np.array(evidence, np.float64)
+    _join(_Groups(grown, cores, meetings, hills, is_perceptual), weights, *counts, owners)
+    return np.unique(owners, return_inverse=True)[1]
+
+
+class _Groups(NamedTuple):
+    grown: Moments  # of each group with all that has joined it
+    cores: Moments  # of each group as it began
+    meetings: np.ndarray  # (2, k, k): how often two groups hold near, and far, pairs of pixels
+    hills: np.ndarray
+    is_perceptual: bool
+
+
+@kernel
+def _segregation(meetings: np.ndarray, reach: int, a: int, b: int) -> float:
+    """The correlation between a pixel's group and its neighbour's, among these two groups."""
+    own, other, mixed = meetings[reach, a, a], meetings[reach, b, b], meetings[reach, a, b]
+    return (own * other - mixed * mixed + 1e-30) / ((own + mixed) * (other + mixed) + 1e-30)
+
+
+@kernel
+def _gap(groups: Moments, a: int, b: int) -> tuple[float, float]:
+    """The squared distance between two means, and the groups' mean variance along that line."""
+    _, means, covariances = groups
+    squared, spread = 1e-12, 0.0
+    for row in range(means.shape[1]):
+        step = means[a, row] - means[b, row]
+        squared += step * step
+        for column in range(means.shape[1]):
+            both = covariances[a, row, column] + covariances[b, row, column]
+            spread += step * both * (means[a, column] - means[b, column]) / 2
+    return squared, max(0.0, spread / squared)
+
+
+@kernel
+def _apartness(groups: _Groups, evidence: np.ndarray, a: int, b: int) -> float:
+    """Positive where groups a and b should stay two classes."""
+    (shares, means, _), meetings = groups.grown, groups.meetings
+    squared, variance = _gap(groups.grown, a, b)
+    lightness = vividness = 0.0
+    if groups.is_perceptual:
+        lightness = (means[a, 0] - means[b, 0]) ** 2
+        vividness = np.sqrt((means[a, 1] + means[b, 1]) ** 2 + (means[a, 2] + means[b, 2]) ** 2) / 2
+    chroma = squared - lightness
+    near, far = _segregation(meetings, 0, a, b), _segregation(meetings, 1, a, b)
+    size = shares[a] * shares[b] / max(shares[a] + shares[b], 1e-300)
+    valley = groups.hills[a] != groups.hills[b]
+
+    score = evidence[0] + np.log(chroma + evidence[1] ** 2 * lightness) / 2
+    score += evidence[2] * np.log(size + 1e-300) + evidence[3] * far + evidence[4] * valley
+
+    visible = lightness / _VISIBLE_LIGHTNESS**2
+    visible += chroma / (_VISIBLE_CHROMA + _VISIBLE_PER_CHROMA * vividness) ** 2
+    is_noise = near < _NOISE_SEGREGATION
+    if visible < 1 or size == 0 or (is_noise and not valley):
+        return min(score, 0.0) - 1e-9
+    if valley:  # Judge by the cores, which the blends on their slopes have not widened.
+        squared, variance = _gap(groups.cores, a, b)
+        is_real = not is_noise or visible > _UNMISTAKABLE**2
+    else:  # Two flat colours may be too close for the hills' bins to part them.
+        is_real = min(meetings[0, a, a] / shares[a], meetings[0, b, b] / shares[b]) > 2 * _SOLID
+    if is_real and squared > _CLEAR_SEPARATION**2 * variance:
+        return max(score, np.log(visible) / 4)
+    return score
+
+
+@kernel
+def _absorb(groups: _Groups, kept: int, gone: int) -> None:
+    (shares, means, covariances), meetings = groups.grown, groups.meetings
+    shares[kept] += shares[gone]
+    part = shares[gone] / max(shares[kept], 1e-300)
+    for row in range(means.shape[1]):
+        for column in range(means.shape[1]):
+            step = means[gone, row] - means[kept, row]
+            step *= (1 - part) * (means[gone, column] - means[kept, column])
+            step += covariances[gone, row, column] - covariances[kept, row, column]
+            covariances[kept, row, column] += part * step
+    for row in range(means.shape[1]):
+        means[kept, row] += part * (means[gone, row] - means[kept, row])
+    for reach in range(2):
+        for other in range(len(shares)):
+            meetings[reach, kept, other] += meetings[reach, gone, other]
+        for other in range(len(shares)):
+            meetings[reach, other, kept] += meetings[reach, other, gone]
+
+
+@kernel
+def _join(
+    groups: _Groups, evidence: np.ndarray, fewest: int, most: int, owners: np.ndarray
+) -> None:
+    k = len(owners)
+    scores = np.empty((k, k))
+    changed = -1
+    for count in range(k, fewest, -1):
+        lowest, kept, gone = np.inf, np.int64(0), np.int64(0)
+        for a in range(k):
+            for b in range(a):
+                if owners[a] == a and owners[b] == b:
+                    if changed < 0 or changed == a or changed == b:
+                        scores[a, b] = _apartness(groups, evidence, a, b)
+                    if scores[a, b] < lowest:
+                        lowest, kept, gone = scores[a, b], a, b
+        if lowest > 0 and count <= most:
+            return
+        if groups.grown.weights[gone] > groups.grown.weights[kept]:
+            kept, gone = gone, kept
+        _absorb(groups, kept, gone)
+        for other in range(k):
+            owners[other] = kept if owners[other] == gone else owners[other]
+        changed = kept
