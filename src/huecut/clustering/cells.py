@@ -4,12 +4,15 @@ from typing import NamedTuple
 
 import numpy as np
 
+from huecut.clustering.distinct import distinct_columns
 from huecut.runtime.jit import frozen, kernel
 
 # Coarser cells would nearly all lie across a border between clusters, and save nothing.
 _FEWEST_PER_AXIS = 20
+_MOST_PER_AXIS = 512
+# In a grid over all of a plane. Points in more dimensions are taken to fill a part of three.
 _POINTS_PER_CELL = 4
-_MOST_CELLS = 1 << 18
+_CELLS_PER_POINT = 2
 
 
 class Cells(NamedTuple):
@@ -29,27 +32,35 @@ def gather_cells(
 ) -> Cells:
     """Cells within `bins` equal bins an axis. Where a grid would not pay, each point is a cell."""
     dimensions, count = points.shape
-    scale = bins / np.where(extent > 0, extent, np.inf)
-    affordable = min(count / _POINTS_PER_CELL, _MOST_CELLS) ** (1 / dimensions)
+    if dimensions <= 2:
+        wanted = (count / _POINTS_PER_CELL) ** (1 / dimensions)
+    else:
+        wanted = (count * _CELLS_PER_POINT) ** (1 / 3)
     # Halving is exact in floating point, so a point's cell always lies within its bin.
-    halvings = int(affordable / bins).bit_length() - 1
-    if halvings < 0 or bins << halvings < _FEWEST_PER_AXIS:
-        codes = np.empty(points.shape, np.int16)
-        for axis, row in enumerate(points):
-            codes[axis] = np.minimum((row - low[axis]) * scale[axis], bins - 1)
-        everyone = np.arange(count + 1, dtype=np.uint32)
-        return Cells(points, 0.0, points, weights, everyone, everyone[:-1], codes)
-
+    halvings = max(0, int(min(wanted, _MOST_PER_AXIS) / bins).bit_length() - 1)
     side = bins << halvings
-    homes, members = np.zeros(count, np.uint32), np.empty(count, np.uint32)
-    sizes = np.zeros(side**dimensions, np.uint32)
-    sums = np.zeros((len(sizes), 1 + dimensions))
-    _sum_cells(frozen(points), frozen(weights), low, scale * 2**halvings, side, homes, sizes, sums)
+    steps = np.empty(points.shape, np.int16)
+    _locate(frozen(points), low, side / np.where(extent > 0, extent, np.inf), side, steps)
+    if dimensions <= 2:
+        slots, homes = side**dimensions, steps[0].astype(np.int32)
+        if dimensions == 2:
+            homes *= side
+            homes += steps[1]
+    else:
+        codes, homes = distinct_columns(steps)
+        slots = codes.shape[1]
+    if side < _FEWEST_PER_AXIS or 2 * slots > count:
+        everyone = np.arange(count + 1, dtype=np.uint32)
+        return Cells(points, 0.0, points, weights, everyone, everyone[:-1], steps >> halvings)
+
+    sizes, sums = np.zeros(slots, np.uint32), np.zeros((slots, 1 + dimensions))
+    _sum_cells(frozen(points), frozen(weights), homes.view(np.uint32), sizes, sums)
     occupied = np.flatnonzero(sizes > 0)
-    starts = np.empty(len(occupied) + 1, np.uint32)
-    _list_members(homes, occupied, sizes, starts, members)
+    starts, members = np.empty(len(occupied) + 1, np.uint32), np.empty(count, np.uint32)
+    _list_members(homes.view(np.uint32), occupied, sizes, starts, members)
+    if dimensions <= 2:
+        codes = np.array(np.divmod(occupied, side)[-dimensions:])
     sums = np.ascontiguousarray(sums.take(occupied, axis=0).T)
-    codes = np.array(np.unravel_index(occupied, (side,) * dimensions))
     width = extent / side
     middles = (codes + 0.5) * width[:, None] + low[:, None]
     radius = 0.5001 * float(np.sqrt(width @ width))
@@ -57,21 +68,20 @@ def gather_cells(
 
 
 @kernel
-def _sum_cells(
-    points: np.ndarray,
-    weights: np.ndarray,
-    low: np.ndarray,
-    scale: np.ndarray,
-    side: int,
-    homes: np.ndarray,
-    sizes: np.ndarray,
-    sums: np.ndarray,
+def _locate(
+    points: np.ndarray, low: np.ndarray, scale: np.ndarray, side: int, steps: np.ndarray
 ) -> None:
     for axis in range(len(points)):
         start, factor = low[axis], scale[axis]
-        for i in range(len(homes)):
+        for i in range(points.shape[1]):
             step = np.int32((points[axis, i] - start) * factor)
-            homes[i] = homes[i] * side + (step if step < side else side - 1)
+            steps[axis, i] = step if step < side else side - 1
+
+
+@kernel
+def _sum_cells(
+    points: np.ndarray, weights: np.ndarray, homes: np.ndarray, sizes: np.ndarray, sums: np.ndarray
+) -> None:
     for i in range(len(homes)):
         home, weight = homes[i], weights[i]
         sizes[home] += 1

@@ -1,4 +1,4 @@
-"""Group the equal columns of a table of small whole numbers: histogram bins, or signatures."""
+"""Group equal things by hashing: histogram bins, signatures, or the values on an axis."""
 
 import numpy as np
 
@@ -23,17 +23,30 @@ def distinct_columns(table: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return table.take(firsts, axis=1), ranks
 
 
+def distinct_values(values: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The distinct float64 values in rising order, and the total weight of each."""
+    firsts, groups = _number((values + 0.0).view(np.int64))  # Adding 0 turns -0.0 into 0.0.
+    order = np.argsort(values[firsts])
+    return values[firsts[order]], np.bincount(groups, weights)[order]
+
+
 def _rank(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Where each distinct key first occurs, in rising order of key, and each key's rank."""
+    firsts, groups = _number(keys)
+    order = np.argsort(keys[firsts])
+    ranks = np.empty(len(order), np.int32)
+    ranks[order] = np.arange(len(order))
+    return firsts[order], ranks.take(groups)
+
+
+def _number(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Where each distinct key first occurs, and which of them each key is."""
     groups = np.empty(len(keys), np.intp)
     firsts = np.empty(len(keys), np.intp)
     bits = 13  # Most tables have few distinct columns, and a small hash table stays in cache.
     while (count := _group(keys, np.full(1 << bits, -1), 64 - bits, groups, firsts)) < 0:
         bits = min(bits + 4, len(keys).bit_length() + 1)
-    order = np.argsort(keys[firsts[:count]])
-    ranks = np.empty(count, np.int32)
-    ranks[order] = np.arange(count)
-    return firsts[order], ranks.take(groups)
+    return firsts[:count], groups
 
 
 @kernel

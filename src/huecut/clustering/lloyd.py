@@ -1,7 +1,7 @@
 """Lloyd's k-means, exact, which looks only at the points near a border between clusters.
 
-A round assigns whole cells at once. The points of cells close to a border are then iterated on
-alone, until a centre has drifted so far that some other cell could change sides.
+Each step assigns whole cells, and then corrects the points of those that a border may cross.
+A cell is not looked at again until the centroids have moved far enough to matter (Hamerly, 2010).
 """
 
 from dataclasses import dataclass
@@ -14,9 +14,10 @@ from huecut.runtime.jit import frozen, kernel
 from huecut.runtime.threads import parallel_map, spans
 
 _CHUNK = 512  # Points whose distances stay in the first-level cache.
-_FAR = 1e150  # Where the centre of an emptied cluster is put, so that it never wins a point again.
+# Scratch holds four rows of partial distances, then the least distance and the next.
+_BEST, _SECOND, _SCRATCH = 4 * _CHUNK, 5 * _CHUNK, 6 * _CHUNK
 _MOST_STEPS = 10_000  # Only rounding could keep Lloyd's iteration going for ever.
-_STEPS_PER_ROUND = 3.0  # A round lets centres drift this many times their last move.
+_ROUNDING = 1e-15  # A move this small, relative to the centroids, changed no label.
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,10 +42,10 @@ class NearestCentroid(Assignment):
 
     def predict(self, points: np.ndarray) -> np.ndarray:
         points, centroids = frozen(points), self.centroids.astype(np.float64, order="C")
-        labels = np.empty(points.shape[1], np.int32)
+        labels = np.zeros(points.shape[1], np.int32)
 
         def label(part: slice) -> None:
-            scratch, no_margins = np.empty((3, _CHUNK)), np.empty(0)
+            scratch, no_margins = np.zeros(_SCRATCH), np.empty(0)
             _nearest(points, part.start, part.stop, centroids, labels, no_margins, scratch)
 
         parallel_map(label, spans(len(labels), 1 + 500_000 // centroids.size))
@@ -54,20 +55,32 @@ class NearestCentroid(Assignment):
 def lloyd(points: np.ndarray, weights: np.ndarray, cells: Cells, seeds: np.ndarray) -> np.ndarray:
     """Move `seeds` (k, D) until no label changes. Returns the centroids of non-empty clusters."""
     centroids = seeds.astype(np.float64, order="C")
-    count, cell_count = len(weights), len(cells.weights)
-    near = np.empty_like(points, order="C")
+    dimensions, count = points.shape
+    cell_count = len(cells.weights)
+    batch = np.empty((dimensions, _CHUNK))
     _iterate(
-        (frozen(points), frozen(weights)),
-        (frozen(cells.middles), frozen(cells.means), frozen(cells.weights)),
-        (cells.starts, cells.members, cells.radius),
-        (np.empty(cell_count, np.int32), np.empty(cell_count)),
-        (near, frozen(near), np.empty(count, np.uint32), *np.empty((2, count), np.int32)),
+        (frozen(points), frozen(weights), cells.starts, cells.members),
+        (frozen(cells.middles), frozen(cells.means), frozen(cells.weights), cells.radius),
+        (np.full(cell_count, len(seeds), np.int32), np.zeros(cell_count)),
+        (np.empty(cell_count, np.uint32), np.empty(count, np.uint32), np.empty(count, np.int32)),
+        (batch, frozen(batch), np.zeros(_CHUNK, np.int32), np.empty(_CHUNK), np.zeros(_SCRATCH)),
         centroids,
-        np.empty_like(centroids),
-        np.empty((len(centroids), 2 + len(points))),
-        np.empty((3, _CHUNK)),
+        np.zeros((2, len(seeds) + 1, 2 + dimensions)),
+        _ROUNDING * float(np.abs(seeds).max()),
     )
-    return centroids[centroids[:, 0] != _FAR]
+    return centroids[np.isfinite(centroids[:, 0])]
+
+
+@kernel
+def _four(centroids: np.ndarray, first: int, axis: int) -> tuple:
+    """One coordinate of four centroids. Past the last, they are too far away to win."""
+    left = len(centroids) - first
+    return (
+        centroids[first, axis],
+        centroids[first + 1, axis] if left > 1 else np.inf,
+        centroids[first + 2, axis] if left > 2 else np.inf,
+        centroids[first + 3, axis] if left > 3 else np.inf,
+    )
 
 
 @kernel
@@ -82,113 +95,144 @@ def _nearest(
 ) -> None:
     """Label points `start:stop`; unless `margins` is empty, note how much further the runner-up is.
 
-    The last two axes are fused with the comparison. A single axis stands in for both.
+    Centroids go four at a time and the last two axes are fused with the comparison, so that the
+    loops vectorise and seldom touch memory. A single axis stands in for both.
     """
-    best, second, partial = scratch[0], scratch[1], scratch[2]
     y_axis = len(points) - 1
     x_axis = y_axis - 1 if y_axis else 0
     for first in range(start, stop, _CHUNK):
         size = stop - first if stop - first < _CHUNK else _CHUNK
         xs, ys, out = points[x_axis, first:], points[y_axis, first:], labels[first:]
         for i in range(size):
-            best[i], second[i], partial[i], out[i] = np.inf, np.inf, 0.0, 0
-        for cluster in range(len(centroids)):
+            scratch[_BEST + i] = scratch[_SECOND + i] = np.inf
+        for group in range(0, len(centroids), 4):
             for axis in range(x_axis):
-                row, at = points[axis, first:], centroids[cluster, axis]
+                row, at = points[axis, first:], _four(centroids, group, axis)
                 for i in range(size):
-                    gap = row[i] - at
-                    partial[i] = (partial[i] if axis else 0.0) + gap * gap
-            x, y = centroids[cluster, x_axis], centroids[cluster, y_axis]
+                    value = row[i]
+                    for lane in range(4):
+                        so_far, gap = scratch[lane * _CHUNK + i], value - at[lane]
+                        scratch[lane * _CHUNK + i] = (so_far if axis else 0.0) + gap * gap
+            at_x, at_y = _four(centroids, group, x_axis), _four(centroids, group, y_axis)
             for i in range(size):
-                dx, dy, leader, runner_up = xs[i] - x, ys[i] - y, best[i], second[i]
-                distance = partial[i] + dx * dx + dy * dy
-                loser = distance if distance > leader else leader
-                second[i] = loser if loser < runner_up else runner_up
-                best[i] = distance if distance < leader else leader
-                out[i] = cluster if distance < leader else out[i]
+                x, y, label = xs[i], ys[i], np.int64(out[i])
+                best, second = scratch[_BEST + i], scratch[_SECOND + i]
+                for lane in range(4):
+                    dx, dy = x - at_x[lane], y - at_y[lane]
+                    distance = scratch[lane * _CHUNK + i] + dx * dx + dy * dy
+                    loser = distance if distance > best else best
+                    second = loser if loser < second else second
+                    label = group + lane if distance < best else label
+                    best = distance if distance < best else best
+                scratch[_BEST + i], scratch[_SECOND + i], out[i] = best, second, label
         if len(margins):
             gaps, unit = margins[first:], 1.0 if y_axis else 0.5**0.5
             for i in range(size):
-                gaps[i] = unit * (np.sqrt(second[i]) - np.sqrt(best[i]))
+                gaps[i] = unit * (np.sqrt(scratch[_SECOND + i]) - np.sqrt(scratch[_BEST + i]))
 
 
 @kernel
-def _move_to_means(sums: np.ndarray, centroids: np.ndarray, anchors: np.ndarray) -> tuple:
-    """Returns the longest move, and the longest drift from `anchors`."""
-    longest_move = longest_drift = 0.0
+def _label_batch(
+    points: np.ndarray, chosen: np.ndarray, centroids: np.ndarray, room: tuple, margins: np.ndarray
+) -> None:
+    batch, batch_view, labels, _, scratch = room
+    for axis in range(len(points)):
+        for i in range(len(chosen)):
+            batch[axis, i] = points[axis, chosen[i]]
+    _nearest(batch_view, np.int64(0), len(chosen), centroids, labels, margins, scratch)
+
+
+@kernel
+def _move_to_means(sums: np.ndarray, centroids: np.ndarray) -> float:
+    """Returns the two longest moves, added. An emptied cluster goes to infinity for good."""
+    longest = next_longest = 0.0
     for cluster in range(len(centroids)):
         alive = sums[cluster, 0] > 0 and sums[cluster, 1] > 0
-        move = drift = 0.0
+        move = 0.0
         for axis in range(centroids.shape[1]):
-            mean = sums[cluster, 2 + axis] / sums[cluster, 1] if alive else _FAR
-            step, way = mean - centroids[cluster, axis], mean - anchors[cluster, axis]
+            mean = sums[cluster, 2 + axis] / sums[cluster, 1] if alive else np.inf
+            step = mean - centroids[cluster, axis]
             move += step * step
-            drift += way * way
             centroids[cluster, axis] = mean
-        longest_move = move if alive and move > longest_move else longest_move
-        longest_drift = drift if alive and drift > longest_drift else longest_drift
-    return np.sqrt(longest_move), np.sqrt(longest_drift)
+        if alive and move > longest:
+            longest, next_longest = move, longest
+        elif alive and move > next_longest:
+            next_longest = move
+    return np.sqrt(longest) + np.sqrt(next_longest)
 
 
 @kernel
 def _iterate(
     data: tuple,
     cells: tuple,
-    membership: tuple,
     cell_state: tuple,
-    near_state: tuple,
+    lists: tuple,
+    room: tuple,
     centroids: np.ndarray,
-    anchors: np.ndarray,
-    sums: np.ndarray,
-    scratch: np.ndarray,
+    both_sums: np.ndarray,
+    tolerance: float,
 ) -> None:
-    """A row of `sums` holds a cluster's number of points, weight and weighted coordinates."""
-    points, weights = data
-    middles, means, cell_weights = cells
-    starts, members, radius = membership
-    cell_labels, margins = cell_state
-    near, near_view, chosen, before, after = near_state
-    dimensions, no_margins, zero = len(points), margins[:0], np.int64(0)
-    steps, move = 0, 0.0
-    while steps < _MOST_STEPS:
-        slack = _STEPS_PER_ROUND * move
-        _nearest(middles, zero, len(cell_labels), centroids, cell_labels, margins, scratch)
-        for cluster in range(len(centroids)):
-            sums[cluster, 0] = sums[cluster, 1] = 0.0
-            for axis in range(dimensions):
-                anchors[cluster, axis], sums[cluster, 2 + axis] = centroids[cluster, axis], 0.0
-        count = np.uint32(0)
-        for cell in range(len(cell_labels)):
-            label, weight = np.uint32(cell_labels[cell]), cell_weights[cell]
-            sums[label, 0] += np.float64(starts[cell + 1]) - starts[cell]
-            sums[label, 1] += weight
-            for axis in range(dimensions):
-                sums[label, 2 + axis] += weight * means[axis, cell]
-            if margins[cell] <= 2 * (radius + slack):
-                for place in range(starts[cell], starts[cell + 1]):
-                    chosen[count], before[count] = members[place], label
-                    count += np.uint32(1)
-        size = np.int64(count)
-        for axis in range(dimensions):
-            for i in range(size):
-                near[axis, i] = points[axis, chosen[i]]
+    """A row of sums holds a cluster's number of points, weight and weighted coordinates.
 
-        drift, first_step = 0.0, steps
-        while drift <= slack and steps < _MOST_STEPS:
-            _nearest(near_view, zero, size, centroids, after, no_margins, scratch)
-            changed = False
-            for i in range(size):
-                if after[i] != before[i]:
-                    old, new, weight = before[i], after[i], weights[chosen[i]]
-                    changed, before[i] = True, new
+    `whole` counts each cell in its middle's cluster; cells start in a spare last row.
+    A cell is safe from any border until `travelled` reaches its expiry.
+    """
+    points, weights, starts, members = data
+    middles, means, cell_weights, radius = cells
+    cell_labels, expiries = cell_state
+    due, doubtful, assumed = lists
+    batch, _, labels, margins, _ = room
+    whole, sums = both_sums[0], both_sums[1]
+    travelled = 0.0
+    for _ in range(_MOST_STEPS):
+        due_count = count = np.uint64(0)
+        for cell in range(len(expiries)):
+            due[due_count] = cell
+            due_count += np.uint64(expiries[cell] <= travelled)
+        for first in range(0, np.int64(due_count), _CHUNK):
+            chosen = due[:due_count][first : first + _CHUNK]
+            _label_batch(middles, chosen, centroids, room, margins)
+            for i in range(len(chosen)):
+                cell = chosen[i]
+                old, new, start, stop = cell_labels[cell], labels[i], starts[cell], starts[cell + 1]
+                expiries[cell] = travelled + margins[i] - 2 * radius
+                if old != new:
+                    cell_labels[cell], size, weight = (
+                        new,
+                        np.float64(stop - start),
+                        cell_weights[cell],
+                    )
+                    whole[old, 0] -= size
+                    whole[new, 0] += size
+                    whole[old, 1] -= weight
+                    whole[new, 1] += weight
+                    for axis in range(len(points)):
+                        whole[old, 2 + axis] -= weight * means[axis, cell]
+                        whole[new, 2 + axis] += weight * means[axis, cell]
+                if margins[i] < 2 * radius:
+                    for place in range(start, stop):
+                        doubtful[count], assumed[count] = members[place], new
+                        count += np.uint64(1)
+
+        for cluster in range(len(centroids)):
+            for column in range(sums.shape[1]):
+                sums[cluster, column] = whole[cluster, column]
+        for first in range(0, np.int64(count), _CHUNK):
+            chosen, before = doubtful[:count][first : first + _CHUNK], assumed[first:]
+            _label_batch(points, chosen, centroids, room, margins[:0])
+            for i in range(len(chosen)):
+                old, new = before[i], labels[i]
+                if old != new:
+                    weight = weights[chosen[i]]
                     sums[old, 0] -= 1
                     sums[new, 0] += 1
                     sums[old, 1] -= weight
                     sums[new, 1] += weight
-                    for axis in range(dimensions):
-                        sums[old, 2 + axis] -= weight * near[axis, i]
-                        sums[new, 2 + axis] += weight * near[axis, i]
-            if not changed and steps > first_step:
-                return
-            move, drift = _move_to_means(sums, centroids, anchors)
-            steps += 1
+                    for axis in range(len(points)):
+                        sums[old, 2 + axis] -= weight * batch[axis, i]
+                        sums[new, 2 + axis] += weight * batch[axis, i]
+
+        move = _move_to_means(sums, centroids)
+        if move <= tolerance:
+            break
+        travelled += move
