@@ -1,5 +1,6 @@
 """The `huecut` command. Its modules import NumPy only inside commands, so that --help is quick."""
 
+import io
 import logging
 import sys
 from collections.abc import Sequence
@@ -8,6 +9,7 @@ from typing import Annotated
 import typer
 
 from huecut import __version__
+from huecut.cli import images, models
 from huecut.errors import HuecutError
 from huecut.io.exports.text import printable
 
@@ -18,6 +20,12 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
+app.command()(images.cluster)
+app.command()(images.segment)
+app.command()(models.fit)
+app.command()(models.edit)
+app.command()(images.apply)
+app.command()(images.demo)
 
 
 def _show_version(wanted: bool) -> None:
@@ -39,8 +47,13 @@ def _huecut(
 def main(arguments: Sequence[str] | None = None) -> None:
     """Run a command and exit: 0 if all went well, 1 on bad input, 2 on bad usage, 130 on Ctrl-C."""
     logging.getLogger("tifffile").setLevel(logging.CRITICAL)  # The reader reports damage itself.
+    if isinstance(sys.stdout, io.TextIOWrapper):  # Not every console can show every name.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app(arguments, prog_name="huecut")
     except (HuecutError, OSError) as error:
-        print(f"huecut: {printable(str(error))}", file=sys.stderr)
+        named = (
+            isinstance(error, OSError) and error.filename and f"{error.filename}: {error.strerror}"
+        )
+        print(f"huecut: {printable(named or str(error))}", file=sys.stderr)
         sys.exit(1)

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 import rasterio
 import shapely
+import tifffile
 from PIL import Image
 from rasterio.features import rasterize
 
@@ -49,13 +50,19 @@ POINT_KEYS = (1, 1, 0, 3, 1024, 0, 1, 1, 1025, 0, 1, 2, 3072, 0, 1, 32633)
         (*UTM.tags[:2], (34735, "H", 16, POINT_KEYS, True)),
     ],
 )
-def test_qgis_polygons_lie_on_the_label_geotiff(tmp_path, tags):
-    result = labelled(discs(), georeference=Georeference(tags))
+@pytest.mark.parametrize("reduction", [1, 3])
+def test_qgis_polygons_and_label_geotiff_lie_on_the_source(tmp_path, tags, reduction):
+    tifffile.imwrite(tmp_path / "source.tif", np.zeros((9, 9), np.uint8), extratags=tags)
+    with rasterio.open(tmp_path / "source.tif") as source:
+        a, b, c, d, e, f = source.transform[:6]
+    result = labelled(discs(), georeference=Georeference(tags), reduction=reduction)
     save(result, tmp_path / "x.geojson")
     save(result, tmp_path / "x.tif")
     shapes = [(f["geometry"], f["properties"]["label"]) for f in features(tmp_path / "x.geojson")]
     system = json.loads((tmp_path / "x.geojson").read_text())["crs"]["properties"]["name"]
     with rasterio.open(tmp_path / "x.tif") as dataset:
+        expected = (a * reduction, b * reduction, c, d * reduction, e * reduction, f)
+        assert dataset.transform[:6] == pytest.approx(expected, abs=1e-6, rel=0)
         assert rasterio.CRS.from_user_input(system) == dataset.crs
         assert np.array_equal(
             rasterize(shapes, dataset.shape, transform=dataset.transform), discs()

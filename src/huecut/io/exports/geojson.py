@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 
 from huecut.errors import HuecutError, import_extra
+from huecut.io.exports.georeference import label_tags
 from huecut.io.exports.outlines import Outlines, number_texts, outline
 from huecut.io.exports.tables import Row, rows
 from huecut.io.exports.text import text_file
 from huecut.labelling import Labelling
-from huecut.raster import Georeference
 
 Transform = tuple[
     float, ...
@@ -37,18 +37,18 @@ def write_qgis(labelling: Labelling, path: Path, *, simplify: float) -> None:
     """In the raster's own reference system, named as GDAL does: reprojecting would move borders."""
     if labelling.provenance.georeference is None:
         raise HuecutError("the image has no georeference for the qgis export; qupath is in pixels")
-    transform, system = _placement(labelling.provenance.georeference)
+    transform, system = _placement(label_tags(labelling.provenance))
     header = {"crs": {"type": "name", "properties": {"name": system}}} if system else {}
     _write(labelling, path, simplify, transform, header, dict)
 
 
-def _placement(georeference: Georeference) -> tuple[Transform, str | None]:
+def _placement(tags: list[tuple]) -> tuple[Transform, str | None]:
     """What GDAL makes of the tags, asked through a one-pixel GeoTIFF."""
     import tifffile
 
     rasterio = import_extra("rasterio", "vector")
     probe = BytesIO()
-    tifffile.imwrite(probe, np.zeros((1, 1), np.uint8), extratags=georeference.tags)
+    tifffile.imwrite(probe, np.zeros((1, 1), np.uint8), extratags=tags)
     with rasterio.MemoryFile(probe.getvalue()) as memory, memory.open() as dataset:
         if dataset.transform.is_identity:
             raise HuecutError(
@@ -71,7 +71,7 @@ def _write(
     header: dict[str, Any],
     properties: Callable[[Row], Row],
 ) -> None:
-    outlines = outline(labelling.labels, len(labelling.areas), simplify)
+    outlines = outline(labelling, simplify)
     with text_file(path) as file:
         file.write(json.dumps({"type": "FeatureCollection", **header})[:-1] + ', "features": [')
         for index, row in enumerate(row for row in rows(labelling) if row["area"]):

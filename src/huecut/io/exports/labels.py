@@ -7,6 +7,7 @@ import numpy as np
 from huecut.errors import HuecutError
 from huecut.io.atomic import atomic_path
 from huecut.io.exports import png
+from huecut.io.exports.georeference import label_tags
 from huecut.io.exports.text import slug
 from huecut.labelling import Labelling, label_dtype
 from huecut.runtime.threads import parallel_map, thread_count
@@ -29,7 +30,7 @@ def write_png(labelling: Labelling, path: Path) -> None:
 def write_tiff(labelling: Labelling, path: Path) -> None:
     import tifffile
 
-    georeference = labelling.provenance.georeference
+    tags = label_tags(labelling.provenance)
     no_data = (42113, "s", 0, "0", True)  # GDAL_NODATA: left-out pixels are transparent on a map
     with atomic_path(path) as temporary:
         tifffile.imwrite(
@@ -41,7 +42,7 @@ def write_tiff(labelling: Labelling, path: Path) -> None:
             maxworkers=thread_count(),
             metadata=None,
             software="huecut",
-            extratags=[*georeference.tags, no_data] if georeference else None,
+            extratags=[*tags, no_data] if tags else None,
         )
 
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from huecut.errors import import_extra
+from huecut.labelling import Labelling
 from huecut.runtime.jit import kernel
 
 
@@ -32,10 +33,11 @@ class Outlines(NamedTuple):
         )
 
 
-def outline(labels: np.ndarray, count: int, simplify: float = 0.0) -> Outlines:
-    """Outlines of (H, W) `labels` in 0..count. Simplified neighbours still share their borders."""
+def outline(labelling: Labelling, simplify: float) -> Outlines:
+    """`simplify` is in the file's own pixels. Simplified neighbours still share their borders."""
     from skimage.measure import label as label_pieces
 
+    labels, count = labelling.labels, len(labelling.areas)
     height, width = labels.shape
     pieces = np.zeros((height + 2, width + 2), np.int32)
     pieces[1:-1, 1:-1] = label_pieces(labels, background=-1, connectivity=1)
@@ -62,7 +64,7 @@ def outline(labels: np.ndarray, count: int, simplify: float = 0.0) -> Outlines:
         np.append(shells, count_found),
         np.searchsorted(ring_labels[order][shells], np.arange(count + 2)),
     )
-    return _simplified(exact, simplify) if simplify else exact
+    return _simplified(exact, simplify / labelling.provenance.reduction) if simplify else exact
 
 
 @kernel

@@ -13,7 +13,7 @@ _LONGEST_ROW = 16
 
 
 def write_picture(summary: Summary, path: Path) -> None:
-    """Square swatches in label order, 16 to a row; a long palette becomes a square of small ones."""
+    """Square swatches in label order, 16 to a row; a long palette is a square of small ones."""
     count = len(summary.palette)
     across = max(1, min(count, _LONGEST_ROW), int(count**0.5))
     swatches = np.zeros((max(1, -(-count // across)) * across, 4), np.uint8)

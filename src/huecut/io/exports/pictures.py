@@ -26,7 +26,7 @@ def _rgba_table(labelling: Labelling) -> np.ndarray:
 
 
 def mean_color_picture(labelling: Labelling) -> np.ndarray:
-    """(H, W, 4) uint8 RGBA: each label in its mean colour, and left-out pixels transparent white."""
+    """(H, W, 4) uint8 RGBA: each label in its mean colour, left-out pixels transparent white."""
     packed = _rgba_table(labelling).view(np.uint32)[:, 0]
     return packed[labelling.labels][..., None].view(np.uint8)
 

@@ -13,7 +13,7 @@ from huecut.labelling import Labelling
 def write_svg(labelling: Labelling, path: Path, *, simplify: float) -> None:
     height, width = labelling.labels.shape
     scale = labelling.provenance.reduction
-    outlines = outline(labelling.labels, len(labelling.areas), simplify)
+    outlines = outline(labelling, simplify)
     with text_file(path) as file:
         file.write(
             f'<svg xmlns="http://www.w3.org/2000/svg" width="{width * scale}" '

@@ -1,0 +1,1 @@
+"""Many files at once: finding them, sharing them among workers, and keeping the results safe."""

@@ -1,0 +1,165 @@
+"""What the user sees: results on stdout; progress, notes and errors on stderr.
+
+Names reach Rich only as `Text`, so none is ever read as markup.
+"""
+
+import json
+import sys
+import time
+from collections import Counter
+from collections.abc import Iterable
+from typing import Any
+
+from rich.console import Console
+from rich.progress import MofNCompleteColumn, Progress
+from rich.table import Table
+from rich.text import Text
+
+from huecut.api.batch.folder import Record
+from huecut.api.batch.watcher import Watcher
+from huecut.io.exports.text import printable
+
+_MOST_TABLES = 4  # past this many images, each gets one line
+_MOST_ROWS, _MOST_IN_A_LINE = 24, 6
+_REDRAW_SECONDS = 0.1
+_DRIFT = 0.05  # a larger share far from every class is worth a word
+
+
+def say(message: str) -> None:
+    print(printable(message), file=sys.stderr, flush=True)
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def print_json(key: str, entries: Iterable[Any], **fields: Any) -> None:
+    """One JSON object, whose list under `key` is never held in memory."""
+    print(json.dumps(fields | {key: []})[:-2], end="")
+    for index, entry in enumerate(entries):
+        print(f"{',' if index else ''}\n{json.dumps(entry)}", end="")
+    print("\n]}")
+
+
+def _swatch(row: Record) -> Text:
+    return Text("  ", f"on {row['color']}")
+
+
+def _table(rows: list[Record], most: int | None) -> Table:
+    table = Table(box=None, pad_edge=False)
+    physical = ["physical area"] if rows and "physical_area" in rows[0] else []
+    for title in "label", "", "colour", "name", "share", "pixels", *physical:
+        table.add_column(title, justify="left" if title in ("colour", "name") else "right")
+    for row in rows[:most]:
+        table.add_row(
+            str(row["label"]),
+            _swatch(row),
+            row["color"],
+            Text(printable(row["name"])),
+            f"{row['share']:.2%}",
+            f"{row['area']:,}",
+            *(f"{row['physical_area']:,.6g}" for _ in physical),
+        )
+    if most and len(rows) > most:
+        table.add_row("", "", "", f"and {len(rows) - most:,} more")
+    return table
+
+
+def print_table(title: str, rows: list[Record], most: int | None = None) -> None:
+    console = Console(highlight=False)
+    console.print(Text(printable(title), "bold"), soft_wrap=True)
+    console.print(_table(rows, most))
+
+
+class Display(Watcher):
+    """A progress bar where stderr is a terminal, and each image's result as it comes."""
+
+    def __init__(self, quiet: bool) -> None:
+        self.failures = 0
+        self._quiet, self._total, self._redrawn = quiet, 0, 0.0
+        self._stdout = Console(highlight=False)
+        self._lines: list[Text] = []
+        self._notes: Counter[str] = Counter()
+        # No thread of its own, which a forked worker could catch holding a lock.
+        self._bar = Progress(
+            *Progress.get_default_columns(),
+            MofNCompleteColumn(),
+            console=Console(stderr=True),
+            auto_refresh=False,
+            transient=True,
+            redirect_stdout=False,
+            redirect_stderr=False,
+        )
+
+    def __enter__(self) -> "Display":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._show_lines()
+        self._hide_bar()
+        for note, count in self._notes.items():
+            if count > 1:
+                say(f"and {counted(count - 1, 'more image')}: {note}")
+
+    def start(self, activity: str, total: int, done: int = 0) -> None:
+        if done:
+            self._say(f"Resuming: {done:,} of {counted(total, 'image')} done already.")
+        for task in self._bar.task_ids:
+            self._bar.remove_task(task)
+        self._total, self._task = total, self._bar.add_task(activity, total=total, completed=done)
+        self._redraw()
+
+    def report(self, record: Record) -> None:
+        if "error" in record:
+            self.failures += 1
+            self._say(f"huecut: {record['error']}")
+        notes = list(record.get("notes", ()))
+        if (record.get("far_share") or 0) > _DRIFT:
+            notes.append(f"over {_DRIFT:.0%} of the pixels are far from every class; see far_share")
+        for note in notes:
+            self._notes[note] += 1
+            if self._notes[note] == 1:
+                self._say(f"{record['file']}: {note}")
+        if "labels" in record and not self._quiet:
+            if self._total <= _MOST_TABLES:
+                self._hide_bar()
+                print_table(record["file"], record["labels"], _MOST_ROWS)
+            else:
+                self._lines.append(_line(record, self._stdout.is_terminal))
+        self._bar.advance(self._task)
+        if time.monotonic() - self._redrawn > _REDRAW_SECONDS:
+            self._redraw()
+
+    def _say(self, message: str) -> None:
+        self._show_lines()
+        self._hide_bar()
+        say(message)
+
+    def _show_lines(self) -> None:
+        if self._lines and self._stdout.is_terminal:
+            self._hide_bar()
+            self._stdout.print(Text("\n").join(self._lines), soft_wrap=True)
+        elif self._lines:
+            print("\n".join(line.plain for line in self._lines), flush=True)
+        self._lines.clear()
+
+    def _hide_bar(self) -> None:
+        if self._bar.live.is_started:
+            self._bar.stop()
+
+    def _redraw(self) -> None:
+        self._show_lines()
+        if self._total > 1 and self._bar.console.is_interactive:
+            self._bar.start()
+            self._bar.refresh()
+        self._redrawn = time.monotonic()
+
+
+def _line(record: Record, swatches: bool) -> Text:
+    line, rows = Text(printable(record["file"])), record["labels"]
+    for row in rows[:_MOST_IN_A_LINE]:
+        line.append("  ").append(_swatch(row) if swatches else row["color"])
+        line.append(f" {row['share']:5.1%}")
+    return line.append(
+        f"  and {len(rows) - _MOST_IN_A_LINE:,} more" * (len(rows) > _MOST_IN_A_LINE)
+    )

@@ -1,0 +1,50 @@
+import os
+import time
+from pathlib import Path
+
+from huecut.api.batch.inputs import Input
+from huecut.api.batch.workers import Failure, NeedsMachine, Workers
+
+
+def items(count):
+    return [Input(str(index), f"{index}.png") for index in range(count)]
+
+
+def crash_on_five(item, allowance):
+    if item.name == "5":
+        os._exit(1)
+    return 1 // (int(item.name) - 9)
+
+
+def test_a_crash_or_a_bug_fails_one_image():
+    outcomes = [outcome for _, outcome in Workers(2).map(crash_on_five, items(60))]
+    assert len(outcomes) == 60
+    assert [outcome.message[:22] for outcome in outcomes if isinstance(outcome, Failure)] == [
+        "5.png: its worker died",
+        "9.png: ZeroDivisionErr",
+    ]
+
+
+def leave_a_mark(item, allowance):
+    Path(item.path).touch()
+
+
+def test_only_a_few_images_are_under_way():
+    for done, _ in enumerate(Workers(2).map(leave_a_mark, items(300))):
+        assert len(list(Path().iterdir())) <= done + 50
+
+
+def heavy_ones_count_their_company(item, allowance):
+    if int(item.name) % 5 == 4:
+        if allowance.pixels is not None:
+            raise NeedsMachine
+        return len(list(Path().iterdir()))
+    Path(item.path).touch()
+    time.sleep(0.005)
+    Path(item.path).unlink()
+    return None
+
+
+def test_huge_images_run_alone():
+    outcomes = [outcome for _, outcome in Workers(2).map(heavy_ones_count_their_company, items(30))]
+    assert outcomes == [None, None, None, None, 0] * 6
