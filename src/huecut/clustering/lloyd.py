@@ -56,16 +56,16 @@ def lloyd(points: np.ndarray, weights: np.ndarray, cells: Cells, seeds: np.ndarr
     """Move `seeds` (k, D) until no label changes. Returns the centroids of non-empty clusters."""
     centroids = seeds.astype(np.float64, order="C")
     dimensions, count = points.shape
-    cell_count = len(cells.weights)
+    cell_count, rows = len(cells.weights), len(seeds) + 1
     batch = np.empty((dimensions, _CHUNK))
     _iterate(
         (frozen(points), frozen(weights), cells.starts, cells.members),
         (frozen(cells.middles), frozen(cells.means), frozen(cells.weights), cells.radius),
-        (np.full(cell_count, len(seeds), np.int32), np.zeros(cell_count)),
+        (np.full(cell_count, len(seeds), np.uint32), np.zeros(cell_count)),
         (np.empty(cell_count, np.uint32), np.empty(count, np.uint32), np.empty(count, np.int32)),
         (batch, frozen(batch), np.zeros(_CHUNK, np.int32), np.empty(_CHUNK), np.zeros(_SCRATCH)),
         centroids,
-        np.zeros((2, len(seeds) + 1, 2 + dimensions)),
+        (*np.zeros((2, rows, 2 + dimensions)), np.zeros(rows), np.zeros(len(seeds))),
         _ROUNDING * float(np.abs(seeds).max()),
     )
     return centroids[np.isfinite(centroids[:, 0])]
@@ -143,22 +143,31 @@ def _label_batch(
 
 
 @kernel
-def _move_to_means(sums: np.ndarray, centroids: np.ndarray) -> float:
-    """Returns the two longest moves, added. An emptied cluster goes to infinity for good."""
-    longest = next_longest = 0.0
+def _move_to_means(sums: np.ndarray, centroids: np.ndarray, moves: np.ndarray) -> None:
+    """An emptied cluster goes to infinity for good, which brings it no nearer to any point."""
     for cluster in range(len(centroids)):
         alive = sums[cluster, 0] > 0 and sums[cluster, 1] > 0
-        move = 0.0
+        squared = 0.0
         for axis in range(centroids.shape[1]):
             mean = sums[cluster, 2 + axis] / sums[cluster, 1] if alive else np.inf
             step = mean - centroids[cluster, axis]
-            move += step * step
+            squared += step * step
             centroids[cluster, axis] = mean
-        if alive and move > longest:
-            longest, next_longest = move, longest
-        elif alive and move > next_longest:
-            next_longest = move
-    return np.sqrt(longest) + np.sqrt(next_longest)
+        moves[cluster] = np.sqrt(squared) if alive else 0.0
+
+
+@kernel
+def _advance(clocks: np.ndarray, moves: np.ndarray) -> float:
+    """Add to each cluster's clock its own move and the longest other. Returns the longest."""
+    longest = second = 0.0
+    for move in moves:
+        if move > longest:
+            longest, second = move, longest
+        elif move > second:
+            second = move
+    for cluster in range(len(moves)):
+        clocks[cluster] += moves[cluster] + (second if moves[cluster] == longest else longest)
+    return longest
 
 
 @kernel
@@ -169,33 +178,32 @@ def _iterate(
     lists: tuple,
     room: tuple,
     centroids: np.ndarray,
-    both_sums: np.ndarray,
+    cluster_state: tuple,
     tolerance: float,
 ) -> None:
     """A row of sums holds a cluster's number of points, weight and weighted coordinates.
 
     `whole` counts each cell in its middle's cluster; cells start in a spare last row.
-    A cell is safe from any border until `travelled` reaches its expiry.
+    A cell is safe from any border until its cluster's clock reaches its expiry.
     """
     points, weights, starts, members = data
     middles, means, cell_weights, radius = cells
     cell_labels, expiries = cell_state
     due, doubtful, assumed = lists
     batch, _, labels, margins, _ = room
-    whole, sums = both_sums[0], both_sums[1]
-    travelled = 0.0
+    whole, sums, clocks, moves = cluster_state
     for _ in range(_MOST_STEPS):
         due_count = count = np.uint64(0)
         for cell in range(len(expiries)):
             due[due_count] = cell
-            due_count += np.uint64(expiries[cell] <= travelled)
+            due_count += np.uint64(expiries[cell] <= clocks[cell_labels[cell]])
         for first in range(0, np.int64(due_count), _CHUNK):
             chosen = due[:due_count][first : first + _CHUNK]
             _label_batch(middles, chosen, centroids, room, margins)
             for i in range(len(chosen)):
                 cell = chosen[i]
                 old, new, start, stop = cell_labels[cell], labels[i], starts[cell], starts[cell + 1]
-                expiries[cell] = travelled + margins[i] - 2 * radius
+                expiries[cell] = clocks[new] + margins[i] - 2 * radius
                 if old != new:
                     cell_labels[cell], size, weight = (
                         new,
@@ -232,7 +240,6 @@ def _iterate(
                         sums[old, 2 + axis] -= weight * batch[axis, i]
                         sums[new, 2 + axis] += weight * batch[axis, i]
 
-        move = _move_to_means(sums, centroids)
-        if move <= tolerance:
+        _move_to_means(sums, centroids, moves)
+        if _advance(clocks, moves) <= tolerance:
             break
-        travelled += move

@@ -26,7 +26,7 @@ def fit_revbh(
     *,
     max_bins: int = 64,
     significance: float = 0.001,
-    dense_share: float = 0.8,
+    dense_share: float = 0.5,
     similarity: float = 0.6,
     max_no_cluster: int = 8,
     subspace_dim: int = 2,

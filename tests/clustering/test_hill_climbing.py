@@ -1,0 +1,77 @@
+import numpy as np
+import pytest
+from sklearn.datasets import make_blobs
+
+from huecut.clustering.distinct import distinct_columns, distinct_values
+from huecut.clustering.hill_climbing import fit_hc, histogram_peaks
+from huecut.clustering.lloyd import NearestCentroid
+from tests.reference import hcpc as reference
+
+
+def peaks_of(grid):
+    grid = np.array(grid, float)
+    return histogram_peaks(np.array(np.nonzero(grid)), grid[grid > 0]).tolist()
+
+
+def test_a_higher_diagonal_neighbour_rules_out_a_peak():
+    assert peaks_of([[1, 0, 0, 0], [0, 2, 0, 1]]) == [[1, 1], [1, 3]]
+
+
+def test_touching_peaks_are_one_at_their_mean():
+    assert peaks_of([[3, 0, 3], [0, 3, 0], [1, 1, 1]]) == [[1 / 3, 1]]
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_peaks_agree_with_a_dense_histogram(seed):
+    rng = np.random.default_rng(seed)
+    dimensions = 1 + seed % 4
+    rows = np.vstack([rng.integers(0, 6, (40, dimensions)), [[0] * dimensions, [5] * dimensions]])
+    occupied, heights = np.unique(rows.T, axis=1, return_counts=True)
+    seeds = (histogram_peaks(occupied, heights.astype(float)) + 0.5) * 5 / 6
+    np.testing.assert_allclose(seeds, reference.peak_seeds(rows.astype(float), 6))
+
+
+@pytest.mark.parametrize("count", [300, 20_000])  # Without cells, and with them.
+@pytest.mark.parametrize("dimensions", [1, 2, 3, 5])
+def test_skipping_cells_changes_nothing_in_lloyds_iteration(dimensions, count):
+    rows, _ = make_blobs(count, min(dimensions, 3), centers=6, cluster_std=0.8, random_state=count)
+    rows = rows @ np.random.default_rng(0).normal(size=(rows.shape[1], dimensions)) + 100
+    expected, centroids = reference.hill_climbing(rows)
+    assignment, labels = fit_hc(rows.T.copy(), np.ones(count))
+    assert len(centroids) > 1
+    np.testing.assert_allclose(assignment.centroids, centroids)
+    np.testing.assert_array_equal(labels, expected)
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_every_centroid_is_the_mean_of_its_points(seed):
+    rng = np.random.default_rng(seed)
+    shape = (rng.integers(1, 7), rng.choice([2, 50, 9000]))
+    points = rng.integers(0, rng.choice([3, 40, 10**6]), shape) ** 2.0
+    weights = 10 ** rng.uniform(-2, 4, shape[1])
+    assignment, labels = fit_hc(points, weights, bins=int(rng.integers(1, 30)))
+    means = [np.bincount(labels, weights * row) / np.bincount(labels, weights) for row in points]
+    np.testing.assert_allclose(assignment.centroids.T, means, atol=1e-6 * points.max())
+
+
+@pytest.mark.parametrize("dimensions", [1, 2, 3, 9])
+@pytest.mark.parametrize("count", [1, 4, 7])
+def test_nearest_centroid_is_the_nearest(dimensions, count):
+    rng = np.random.default_rng(0)
+    points, centroids = rng.random((dimensions, 1300)), rng.random((count, dimensions))
+    expected = ((points.T[:, None] - centroids) ** 2).sum(axis=2).argmin(axis=1)
+    np.testing.assert_array_equal(NearestCentroid(centroids).predict(points), expected)
+
+
+@pytest.mark.parametrize("shape", [(1, 1), (3, 500), (190, 9000)])
+def test_distinct_columns_are_numpys(shape):
+    rng = np.random.default_rng(0)
+    table = rng.integers(0, 7, shape)[:, rng.integers(0, shape[1], 2 * shape[1])]
+    expected = np.unique(table, axis=1, return_inverse=True)
+    for found, wanted in zip(distinct_columns(table), expected, strict=True):
+        np.testing.assert_array_equal(found, wanted)
+
+
+def test_distinct_values_add_their_weights():
+    values, weights = distinct_values(np.array([2, -0.0, -1, 0, 2]), np.array([1.0, 2, 3, 4, 5]))
+    assert (values.tolist(), weights.tolist()) == ([-1, 0, 2], [3, 6, 6])
