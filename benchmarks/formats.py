@@ -16,6 +16,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 import rasterio
+import tifffile
 from PIL import Image, ImageCms, ImageOps
 from rasterio.enums import ColorInterp
 
@@ -25,6 +26,7 @@ from huecut.io.read import IMAGE_SUFFIXES, read_image
 
 TOLERANCE = 2  # levels: decoders round differently
 THUMBNAIL = 96
+JPEG = 7  # as a TIFF compression: GDAL's libjpeg spreads subsampled colour in another way
 
 
 def by_opencv(path):
@@ -46,24 +48,19 @@ def by_gdal(path, value_range):
             return np.array([table[i][:3] for i in range(len(table))])[dataset.read(1)], valid
         if dataset.dtypes[0] == "uint8":  # GDAL turns 8-bit CMYK into RGBA itself.
             value_range = 0, 255
-        is_premultiplied = dataset.tags(len(kinds), "IMAGE_STRUCTURE").get("ALPHA")
     levels = (values - value_range[0]) / (value_range[1] - value_range[0]) * 255
     if kinds[0] == ColorInterp.cyan:
         return (255 - levels[..., :3]) * (255 - levels[..., 3:]) / 255, valid
     if kinds[-1] == ColorInterp.alpha:
         alpha, levels = levels[..., -1:], levels[..., :-1]
-        is_premultiplied = is_premultiplied or associated_alpha(path)
-        levels = (
-            np.minimum(levels * 255 / np.maximum(alpha, 1), 255) if is_premultiplied else levels
-        )
+        if 1 in first_page(path).extrasamples:  # premultiplied
+            levels = np.minimum(levels * 255 / np.maximum(alpha, 1), 255)
     return levels, valid
 
 
-def associated_alpha(path):
-    import tifffile
-
+def first_page(path):
     with tifffile.TiffFile(path) as tiff:
-        return 1 in tiff.pages.first.extrasamples
+        return tiff.pages.first
 
 
 def by_pillow(path):
@@ -92,7 +89,7 @@ def difference(path, raster):
     """What is wrong with `raster`, or None."""
     if path.suffix.lower() == ".png":
         expected, valid = by_opencv(path)
-    elif path.suffix.lower() in (".tif", ".tiff", ".svs"):
+    elif path.suffix.lower() in (".tif", ".tiff") and first_page(path).compression != JPEG:
         expected, valid = by_gdal(path, raster.provenance.value_range)
     else:
         expected, valid = by_pillow(path)

@@ -4,7 +4,7 @@ Labels are those of the same image in memory, on any number of threads or Dask w
 """
 
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial, reduce
 from operator import add
 from os import PathLike
@@ -17,14 +17,19 @@ from huecut.api.census import Census, take_census
 from huecut.api.model import Model
 from huecut.api.painting import Tally
 from huecut.api.settings import Settings
+from huecut.color.counts import ColorCounts, count_colors
+from huecut.color.probes import take_probes
+from huecut.color.running import MOST_LABELS, LabelTable, RunningCounts
+from huecut.color.typical import color_totals
 from huecut.errors import HuecutError
 from huecut.io.atomic import atomic_path
-from huecut.io.blocks import Sweep, plan_blocks, should_stream
+from huecut.io.blocks import Sweep, Work, plan_blocks, should_stream
 from huecut.io.opening import can_stream, name_of
 from huecut.io.options import ReadOptions
 from huecut.io.reduced import reduced_shape, reduction_for
 from huecut.io.scene import Scene
 from huecut.io.source import naming
+from huecut.io.tiled_labels import Tiles, encode_tiles, write_tiles
 from huecut.labelling import Labelling, Summary, label_dtype
 from huecut.raster import Raster, Window
 
@@ -42,43 +47,53 @@ def census_of(path: FilePath, settings: Settings, mask: Any = None, client: Any 
     """The census of a TIFF or Zarr raster. A `distributed.Client`'s workers must see the file."""
     scene = Scene(path, settings.reading, mask)
     check_blockwise(settings, scene.name)
-    work = partial(census_of_block, settings, scene.shape)
+    work = partial(_Counting, settings, scene.shape)
     with naming(scene.name), Sweep(scene, plan_blocks(scene).windows, work, client) as sweep:
-        return replace(reduce(add, sweep), provenance=sweep.provenance())
+        census = reduce(add, sweep)
+    counts = census.counts if sweep.total is None else sweep.total
+    pixels = int(counts.weights.sum())
+    return replace(census, counts=counts, smallest_image=pixels, provenance=sweep.provenance())
 
 
 def apply_to_file(
-    model: Model, path: FilePath, labels_path: FilePath, mask: Any = None, client: Any = None
+    model: Model,
+    path: FilePath,
+    labels_path: FilePath,
+    mask: Any = None,
+    client: Any = None,
+    *,
+    census: Census | None = None,
 ) -> tuple[Summary, Labelling]:
     """Label a TIFF or Zarr raster into a tiled TIFF, which keeps its georeference.
 
     Returns the table, and a preview of every `preview.provenance.reduction`-th label.
+    `census`, if the caller has this very file's under this mask, saves counting it again.
     """
-    from huecut.io.tiled_labels import write_tiles
-
     scene = Scene(path, model.settings.reading, mask)
     check_blockwise(model.settings, scene.name)
     _check_target(Path(labels_path), [path, mask])
     (windows, tile), dtype = plan_blocks(scene), label_dtype(len(model.names))
     step = reduction_for(scene.shape, PREVIEW_PIXELS)
     preview = np.zeros(reduced_shape(scene.shape, step), dtype)
-    tallies: list[Tally] = []
 
-    def gathered(sweep: Sweep[Any]) -> Iterator[tuple[Window, Any]]:
-        for window, (tiles, tally, sample) in zip(windows, sweep, strict=True):
-            tallies[:] = [reduce(add, tallies, tally)]
+    def gathered(sweep: Sweep) -> Iterator[tuple[Window, Tiles]]:
+        for window, (tiles, sample) in zip(windows, sweep, strict=True):
             top, left = reduced_shape(window[:2], step)
             preview[top : top + sample.shape[0], left : left + sample.shape[1]] = sample
             yield window, tiles
 
-    work = partial(_label_block, model, scene.shape, tile, step)
+    tally = table = None
+    if census and census.bands == model.bands == 3:
+        tally = _tally(model, census.counts)
+        table = LabelTable(census.counts.colors, tally.labels)
+    work = partial(_Labelling, model, scene.shape, tile, step, table)
     with (
         naming(scene.name),
         atomic_path(labels_path) as target,
         Sweep(scene, windows, work, client) as sweep,
     ):
         write_tiles(target, gathered(sweep), scene.shape, dtype, tile, scene.header.georeference)
-        summary = model.summarize(tallies[0], sweep.provenance())
+        summary = model.summarize(tally or sweep.total, sweep.provenance())
     areas = np.bincount(preview.ravel(), minlength=len(model.names) + 1)[1:]
     reduced = replace(summary, areas=areas, provenance=replace(summary.provenance, reduction=step))
     return summary, Labelling(**vars(reduced), labels=preview)
@@ -93,12 +108,6 @@ def check_blockwise(settings: Settings, name: str | None) -> None:
             )
 
 
-def census_of_block(
-    settings: Settings, shape: tuple[int, int], raster: Raster, window: Window
-) -> Census:
-    return take_census(raster, settings, window, shape)
-
-
 def _check_target(target: Path, inputs: list[Any]) -> None:
     if target.suffix.lower() not in (".tif", ".tiff"):
         raise HuecutError(f"{target}: a large raster's labels go to a .tif file")
@@ -107,16 +116,56 @@ def _check_target(target: Path, inputs: list[Any]) -> None:
         raise HuecutError(f"{target}: the labels would overwrite an input")
 
 
-def _label_block(
-    model: Model,
-    shape: tuple[int, int],
-    tile: tuple[int, int],
-    step: int,
-    raster: Raster,
-    window: Window,
-) -> tuple[Any, Tally, np.ndarray]:
-    from huecut.io.tiled_labels import encode_tiles
+@dataclass
+class _Counting(Work):
+    """A block gives its census. Colours are left out of that, and come in the total."""
 
-    labels, tally = model.label_block(raster, window, shape)
-    sample = labels[-window.top % step :: step, -window.left % step :: step].copy()
-    return encode_tiles(labels, tile), tally, sample
+    settings: Settings
+    shape: tuple[int, int]
+    running: RunningCounts | None = None
+
+    def take(self, raster: Raster, window: Window) -> Census:
+        if raster.bands != 3:
+            return take_census(raster, self.settings, window, self.shape)
+        self.running = self.running or RunningCounts()
+        self.running.count(raster.pixels, raster.valid)
+        is_probed = self.settings.method == "auto"
+        probes = take_probes(raster, window, self.shape) if is_probed else None
+        return Census(count_colors(raster.pixels[:0]), probes, raster.provenance, 0)
+
+    def total(self) -> ColorCounts | None:
+        return self.running.total() if self.running else None
+
+
+@dataclass
+class _Labelling(Work):
+    """A block gives its compressed tiles and its part of the preview. The total is a `Tally`."""
+
+    model: Model
+    shape: tuple[int, int]
+    tile: tuple[int, int]
+    step: int
+    table: LabelTable | None
+    running: RunningCounts | None = None
+    tally: Tally | None = None
+
+    def take(self, raster: Raster, window: Window) -> tuple[Tiles, np.ndarray]:
+        model, step = self.model, self.step
+        if self.table:
+            labels = self.table.label(raster.pixels, raster.valid)
+        elif raster.bands == model.bands == 3 and len(model.names) <= MOST_LABELS:
+            self.running = self.running or RunningCounts()
+            labels = self.running.label(raster.pixels, raster.valid, model.label_colors)
+        else:
+            labels, tally = model.label_block(raster, window, self.shape)
+            self.tally = self.tally + tally if self.tally else tally
+        sample = labels[-window.top % step :: step, -window.left % step :: step].copy()
+        return encode_tiles(labels, self.tile), sample
+
+    def total(self) -> Tally | None:
+        return _tally(self.model, self.running.total()) if self.running else self.tally
+
+
+def _tally(model: Model, counts: ColorCounts) -> Any:
+    labels, rows = model.label_colors(counts.colors), len(model.names) + 1
+    return Tally(counts, color_totals(counts.colors, counts.weights, labels, rows), labels)

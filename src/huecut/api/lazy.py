@@ -11,8 +11,8 @@ import dask
 import dask.array
 import numpy as np
 
-from huecut.api.census import Census
-from huecut.api.large import census_of_block, check_blockwise
+from huecut.api.census import Census, take_census
+from huecut.api.large import check_blockwise
 from huecut.api.model import Model
 from huecut.api.painting import Tally
 from huecut.api.result import Result
@@ -32,7 +32,7 @@ _FAN_IN = 4
 
 def census_of_array(array: Any, settings: Settings, mask: Any = None) -> Census:
     blocks = _Blocks(array, settings, mask)
-    census, provenance = blocks.total(partial(census_of_block, settings, blocks.scene.shape))
+    census, provenance = blocks.total(partial(_census, settings, blocks.scene.shape))
     return replace(census, provenance=provenance)
 
 
@@ -126,6 +126,10 @@ def _extent(scene: Scene, samples: Samples, window: Window) -> Extent:
 def _work_on(work: Any, scene: Scene, samples: Samples, window: Window) -> tuple[Any, Extent]:
     raster, extent = scene.block(*samples)
     return work(raster, window), extent
+
+
+def _census(settings: Settings, shape: tuple[int, int], raster: Raster, window: Window) -> Census:
+    return take_census(raster, settings, window, shape)
 
 
 def _tally(model: Model, shape: tuple[int, int], raster: Raster, window: Window) -> Tally:

@@ -1,12 +1,18 @@
 """Going through a scene block by block, on this machine's cores or on a Dask cluster."""
 
 import math
+import pickle
+from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
+from contextlib import closing
+from dataclasses import dataclass
 from functools import partial, reduce
-from typing import Any, Generic, NamedTuple, TypeVar
+from threading import get_ident
+from typing import Any, NamedTuple
+
+import numpy as np
 
 from huecut.io.options import MAX_PIXELS, MAX_STREAMED_PIXELS, STREAM_PIXELS
 from huecut.io.ranges import Extent
@@ -15,10 +21,9 @@ from huecut.io.source import check_size, naming, turned_shape
 from huecut.raster import Provenance, Raster, Window
 from huecut.runtime.threads import limit_threads, thread_count
 
-Outcome = TypeVar("Outcome")
-
-_BLOCK_BYTES = 48 << 20  # Big blocks repeat less work for each distinct colour.
-_BYTES_IN_WORK = 192 << 20  # all threads' blocks together
+_BLOCK_BYTES = 12 << 20
+_MOST_BLOCKS = 6  # in work at once, as each thread may keep a 64 MB table of colours
+_BLOCKS_PER_TASK = 16
 _FEWEST_BLOCKS = 8
 _TILE = 256
 
@@ -44,10 +49,8 @@ def plan_blocks(scene: Scene) -> Plan:
         check_size(scene.shape, 1, max(limit, MAX_STREAMED_PIXELS))
         check_size(chunk, header.bands, max(limit, MAX_PIXELS))
     (tall, tile_height), (wide, tile_width) = _unit(chunk[0], height), _unit(chunk[1], width)
-    budget = min(_BLOCK_BYTES, _BYTES_IN_WORK // thread_count())
-    pixels = budget // max(3, header.bands * header.dtype.itemsize)
+    pixels = _BLOCK_BYTES // max(3, header.bands * header.dtype.itemsize)
     pixels = min(pixels, height * width // _FEWEST_BLOCKS)
-    # Near-square blocks hold fewer distinct colours than long ones do.
     wide = _even_step(width, wide, math.isqrt(pixels))
     tall = _even_step(height, tall, pixels // wide)
     windows = [
@@ -74,79 +77,123 @@ def _even_step(length: int, unit: int, at_most: int) -> int:
     return -(-units // parts) * unit
 
 
-class Sweep(Generic[Outcome]):
-    """`work(raster, window)` of each block, in order, with only a few blocks in memory.
+class Work(ABC):
+    """What is done with blocks. Each thread or task has an instance of its own."""
+
+    @abstractmethod
+    def take(self, raster: Raster, window: Window) -> Any:
+        """What one block gives at once."""
+
+    def total(self) -> Any:
+        """What this instance's blocks give together; instances' totals are added."""
+        return None
+
+
+@dataclass(frozen=True)
+class _Job:
+    scene: Scene
+    new_work: Callable[[], Work] | None  # None only measures the extent
+
+    def start(self) -> Work | None:
+        return self.new_work() if self.new_work else None
+
+    def take(self, work: Work | None, window: Window) -> tuple[Any, Extent]:
+        if work is None:
+            return None, self.scene.survey(*self.scene.read(window))[2]
+        raster, extent = self.scene.block(*self.scene.read(window))
+        return work.take(raster, window), extent
+
+
+class Sweep:
+    """Iterates over what each block gives, in order, with only a few blocks in memory.
 
     All blocks are on one scale. Where that depends on the data, a pass of its own finds it.
+    `total` and `provenance` are known once the iteration has ended.
     """
 
     def __init__(
-        self,
-        scene: Scene,
-        windows: list[Window],
-        work: Callable[[Raster, Window], Outcome],
-        client: Any = None,
+        self, scene: Scene, windows: list[Window], new_work: Callable[[], Work], client: Any = None
     ) -> None:
+        run = self._on_threads if client is None else partial(self._on_cluster, client)
+        self.total: Any = None
         if scene.value_range is None:
-            extents = _in_order(partial(_extent_of, scene), windows, client)
+            extents = (extent for _, extent in run(_Job(scene, None), windows))
             scene.value_range = scene.provenance(reduce(Extent.join, extents)).value_range
         self._scene, self._extent = scene, Extent()
-        self._outcomes = _in_order(partial(_work_on, scene, work), windows, client)
+        self._outcomes = run(_Job(scene, new_work), windows)
 
-    def __enter__(self) -> "Sweep[Outcome]":
+    def __enter__(self) -> "Sweep":
         return self
 
     def __exit__(self, *error: object) -> None:
         self._outcomes.close()
 
-    def __iter__(self) -> Iterator[Outcome]:
+    def __iter__(self) -> Iterator[Any]:
         for outcome, extent in self._outcomes:
             self._extent = self._extent.join(extent)
             yield outcome
 
     def provenance(self) -> Provenance:
-        """After the last block: what reading did. Refuses an image on the wrong scale."""
+        """What reading did. Refuses an image that turned out to be on another scale."""
         return self._scene.provenance(self._extent)
 
+    def _add(self, total: Any) -> None:
+        if total is not None:
+            self.total = total if self.total is None else self.total + total
 
-def _extent_of(scene: Scene, window: Window) -> Extent:
-    return scene.survey(*scene.read(window))[2]
+    def _on_threads(self, job: _Job, windows: list[Window]) -> Generator[Any, None, None]:
+        threads = min(thread_count(), _MOST_BLOCKS)
+        share = -(-thread_count() // threads)  # Further cores decode a block's tiles.
+        works: dict[int, Work | None] = {}
 
+        def take(window: Window) -> Any:
+            if get_ident() not in works:
+                works[get_ident()] = job.start()
+            with limit_threads(share):
+                return job.take(works[get_ident()], window)
 
-def _work_on(scene: Scene, work: Callable[[Raster, Window], Any], window: Window) -> Any:
-    raster, extent = scene.block(*scene.read(window))
-    return work(raster, window), extent
+        with ThreadPoolExecutor(threads, "huecut-blocks") as pool:
+            yield from _in_order(partial(pool.submit, take), windows, 4 * threads)
+            for total in pool.map(_total, works.values()):
+                self._add(total)
+
+    def _on_cluster(
+        self, client: Any, job: _Job, windows: list[Window]
+    ) -> Generator[Any, None, None]:
+        threads = max(1, sum(client.nthreads().values()))
+        size = min(_BLOCKS_PER_TASK, -(-len(windows) // (4 * threads)))
+        batches = [np.array(windows[i : i + size]) for i in range(0, len(windows), size)]
+        # Sent once, and as a task: unlike scattered data, that is made again if its worker dies.
+        shared = client.submit(partial(pickle.loads, pickle.dumps(job)), pure=False)
+        submit = partial(client.submit, _take_batch, shared, pure=False)
+        with closing(_in_order(submit, batches, 2 * threads)) as finished:
+            for outcomes, total in finished:
+                self._add(total)
+                yield from outcomes
 
 
 def _in_order(
-    job: Callable[[Window], Any], windows: list[Window], client: Any
+    submit: Callable[[Any], Any], items: list[Any], ahead: int
 ) -> Generator[Any, None, None]:
     pending: deque[Any] = deque()
-    with ExitStack() as stack:
-        if client is None:
-            threads, shared = thread_count(), job
-            submit = stack.enter_context(ThreadPoolExecutor(threads, "huecut-blocks")).submit
-        else:
-            threads = max(1, sum(client.nthreads().values()))
-            submit = partial(client.submit, pure=False)
-            # A task, not scattered data: the scheduler can make it again if its worker dies.
-            shared = submit(partial(_same, job))
-        try:
-            for window in windows:
-                pending.append(submit(_run, shared, *window))
-                if len(pending) > 2 * threads:
-                    yield pending.popleft().result()
-            while pending:
+    try:
+        for item in items:
+            pending.append(submit(item))
+            if len(pending) > ahead:
                 yield pending.popleft().result()
-        finally:
-            for future in pending:
-                future.cancel()
+        while pending:
+            yield pending.popleft().result()
+    finally:
+        for future in pending:
+            future.cancel()
 
 
-def _same(job: Any) -> Any:
-    return job
-
-
-def _run(job: Callable[[Window], Any], *window: int) -> Any:
+def _take_batch(job: _Job, windows: np.ndarray) -> tuple[list[Any], Any]:
     with limit_threads(1):
-        return job(Window(*window))
+        work = job.start()
+        return [job.take(work, Window(*window)) for window in windows.tolist()], _total(work)
+
+
+def _total(work: Work | None) -> Any:
+    with limit_threads(1):
+        return work.total() if work else None

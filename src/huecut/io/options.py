@@ -69,8 +69,8 @@ def parse_color(color: Any) -> tuple[int, int, int]:
     from PIL import ImageColor
 
     try:
-        red, green, blue = ImageColor.getrgb(color) if isinstance(color, str) else color
-        red, green, blue = (check_integer("", value, 0, 255) for value in (red, green, blue))
+        levels = ImageColor.getrgb(color) if isinstance(color, str) else color
+        red, green, blue = (check_integer("", level, 0, 255) for level in levels)
     except (TypeError, ValueError):
         raise HuecutError(
             f'{color!r} is not a colour: give a name, "#rrggbb" or three numbers in 0..255'

@@ -105,7 +105,7 @@ def _decode_jpeg(image: Any, file: BinaryIO) -> ArraySource:
     # look for one after the first scan's start.
     if data.rfind(b"\xff\xd9", _first_scan(data)) < 0:
         raise HuecutError("the JPEG file is truncated")
-    if image.mode == "CMYK":  # Pillow knows which writers invert it.
+    if image.mode == "CMYK":  # Stored inverted, which Pillow undoes as browsers do.
         return _load(image)
     return _described(image, imagecodecs.jpeg8_decode(data))
 
@@ -138,7 +138,7 @@ def _load(image: Image.Image) -> ArraySource:
     image.load()
     pixels = image.convert(_EXPANDED_MODES[image.mode]) if image.mode in _EXPANDED_MODES else image
     samples = np.asarray(pixels)
-    key = image.info.get("transparency")
+    key: Any = image.info.get("transparency")
     if image.mode == "P":
         palette = np.zeros((256, 4), np.uint8)
         palette[:, 3] = 255

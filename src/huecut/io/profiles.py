@@ -1,6 +1,7 @@
 """From a file's own colours to sRGB: ICC profiles, CMYK and YCbCr."""
 
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 
@@ -55,7 +56,7 @@ def to_srgb(levels: np.ndarray, header: Header) -> np.ndarray:
     return shown
 
 
-def _transform(levels: np.ndarray, profile: bytes, out: np.ndarray | None = None) -> np.ndarray:
+def _transform(levels: np.ndarray, profile: bytes, out: Any = None) -> np.ndarray:
     import imagecodecs
 
     bands = levels.shape[2]

@@ -2,12 +2,12 @@
 
 import copy
 import math
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 
-from huecut.io.blocks import Sweep, plan_blocks
+from huecut.io.blocks import Sweep, Work, plan_blocks
 from huecut.io.scene import Scene
 from huecut.io.source import turned_shape
 from huecut.raster import Raster, Window
@@ -37,7 +37,7 @@ def shrink(scene: Scene, factor: int) -> Raster:
     rest = -(-factor // step)
     shape = reduced_shape(level.shape, rest)
     sums = np.zeros((*shape, scene.bands + 1), np.min_scalar_type(256 * rest * rest))
-    with Sweep(level, plan_blocks(level).windows, partial(_sum_block, rest)) as sweep:
+    with Sweep(level, plan_blocks(level).windows, partial(_Summing, rest)) as sweep:
         for top, left, part in sweep:
             sums[top : top + part.shape[0], left : left + part.shape[1]] += part.astype(sums.dtype)
         provenance = sweep.provenance()
@@ -71,14 +71,19 @@ def _best_level(scene: Scene, factor: int) -> tuple[Scene, int]:
     return best, best_step
 
 
-def _sum_block(factor: int, raster: Raster, window: Window) -> tuple[int, int, np.ndarray]:
-    rows = np.arange(window.top, window.top + window.height) // factor
-    columns = np.arange(window.left, window.left + window.width) // factor
-    top, left = int(rows[0]), int(columns[0])
-    sums = np.zeros((rows[-1] - top + 1, columns[-1] - left + 1, raster.bands + 1), np.int64)
-    valid = _ALL_COUNT if raster.valid is None else raster.valid
-    _add_up(raster.pixels, valid, rows - top, columns - left, sums)
-    return top, left, sums
+@dataclass
+class _Summing(Work):
+    factor: int
+
+    def take(self, raster: Raster, window: Window) -> tuple[int, int, np.ndarray]:
+        """The sums of the squares that the block touches, and where the first of those lies."""
+        rows = np.arange(window.top, window.top + window.height) // self.factor
+        columns = np.arange(window.left, window.left + window.width) // self.factor
+        top, left = int(rows[0]), int(columns[0])
+        sums = np.zeros((rows[-1] - top + 1, columns[-1] - left + 1, raster.bands + 1), np.int64)
+        valid = _ALL_COUNT if raster.valid is None else raster.valid
+        _add_up(raster.pixels, valid, rows - top, columns - left, sums)
+        return top, left, sums
 
 
 @kernel

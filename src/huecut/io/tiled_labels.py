@@ -1,15 +1,14 @@
 """A tiled label TIFF, whose tiles are compressed wherever their blocks are labelled."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 
 import imagecodecs
 import numpy as np
-import tifffile
 
 from huecut.raster import Georeference, Window
 
-DEFLATE_LEVEL = 1
+_LEVEL = 2  # On labels, zlib-ng's is as small as libdeflate's fastest, and faster.
 _CLASSIC_BYTES = 3 << 30  # Past this, a file may outgrow 32-bit offsets.
 _NO_DATA_IS_0 = (42113, "s", 0, "0", True)
 
@@ -21,7 +20,7 @@ def encode_tiles(labels: np.ndarray, tile: tuple[int, int]) -> Tiles:
         part = labels[top : top + tile[0], left : left + tile[1]]
         if part.shape != tile:
             part = np.pad(part, [(0, tile[0] - part.shape[0]), (0, tile[1] - part.shape[1])])
-        return bytes(imagecodecs.deflate_encode(np.ascontiguousarray(part), level=DEFLATE_LEVEL))
+        return bytes(imagecodecs.zlibng_encode(part.tobytes(), level=_LEVEL))
 
     lefts = range(0, labels.shape[1], tile[1])
     return [[encode(top, left) for left in lefts] for top in range(0, len(labels), tile[0])]
@@ -29,13 +28,14 @@ def encode_tiles(labels: np.ndarray, tile: tuple[int, int]) -> Tiles:
 
 def write_tiles(
     path: Path,
-    blocks: Iterable[tuple[Window, Tiles]],
+    blocks: Iterator[tuple[Window, Tiles]],
     shape: tuple[int, int],
     dtype: np.dtype,
     tile: tuple[int, int],
     georeference: Georeference | None,
 ) -> None:
     """Write blocks that arrive row by row, holding one row of them, compressed."""
+    import tifffile
 
     def tiles() -> Iterator[bytes]:
         row: list[Tiles] = []
@@ -58,3 +58,4 @@ def write_tiles(
         metadata=None,
         extratags=[*georeference.tags, _NO_DATA_IS_0] if georeference else None,
     )
+    next(blocks, None)  # tifffile stops at the last tile; let `blocks` come to its end.

@@ -100,7 +100,7 @@ def shows(samples: np.ndarray, header: Header) -> np.ndarray:
     """(h, w): where a mask's samples are neither black nor transparent."""
     values = select(np.asarray(samples), header.colors)
     if header.palette is not None:
-        flags = header.palette[:, :3].any(axis=1)[values[..., 0].astype(np.uint16)]
+        flags = (header.palette[:, :3].max(axis=1) > 0)[values[..., 0].astype(np.uint16)]
     elif header.model == "inverted":
         white = 1 if values.dtype == np.bool_ else 2 ** (header.bits or 8 * values.itemsize) - 1
         flags = values[..., 0] != white
