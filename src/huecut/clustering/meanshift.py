@@ -10,20 +10,21 @@ import numpy as np
 from huecut.clustering.assignment import Assignment, Clustering, require
 from huecut.clustering.density.cloud import Cloud
 from huecut.clustering.density.flat import check_flat, find_spikes
-from huecut.clustering.density.grid import CHUNK, Masses, gather, thin
-from huecut.clustering.density.neighbors import suppress
+from huecut.clustering.density.grid import Masses, gather, thin
+from huecut.clustering.density.modes import find_modes
 from huecut.clustering.lloyd import NearestCentroid
 from huecut.errors import HuecutError, check_number
-from huecut.runtime.jit import fast_kernel, frozen
-from huecut.runtime.threads import parallel_map, spans
 
-IMAGE_DEFAULTS: dict[str, object] = {"quantile": 0.15, "min_share": 0.005, "flat": True}
+IMAGE_DEFAULTS: dict[str, object] = {"quantile": 0.07, "floor": 0.07, "flat": True}
 
 MAX_SEEDS = 20_000
-_CELLS_PER_BANDWIDTH = 4
-_MOST_CELLS = 50_000
-_MOST_STEPS = 300
-_SETTLED = 1e-3  # Of the bandwidth.
+_FEW_SEEDS, _MANY_SEEDS = 300, 2000  # Drawn by weight, where bins will not do.
+_AUTOMATIC_MIN_SHARE = 0.005
+_BINS_PER_MODE = 20  # A bin with under this part of `min_share` is not worth a seed.
+_AUTOMATIC_FINENESS, _GIVEN_FINENESS = 3, 12  # Cells to a bandwidth.
+_AUTOMATIC_CELLS = 4000
+_EXACT_VALUES = 300_000
+_CAPTURE = 0.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,8 +60,9 @@ def fit_meanshift(
     weights: np.ndarray,
     *,
     bandwidth: float | None = None,
-    quantile: float = 0.3,
-    min_share: float = 0.0,
+    quantile: float = 0.2,
+    floor: float = 0.0,
+    min_share: float | None = None,
     flat: bool = False,
 ) -> Clustering[Modes]:
     """Cluster (D, n) points with (n,) weights by the modes of their density.
@@ -69,11 +71,16 @@ def fit_meanshift(
         bandwidth: The kernel's radius in the points' units, or None to take it from `quantile`.
         quantile: The automatic bandwidth is the typical radius round a point that holds this share
             of the weight, as in scikit-learn's `estimate_bandwidth`. Lower gives more clusters.
-        min_share: Modes nearest to less than this share of the weight are dropped.
+        floor: The least automatic bandwidth, as a share of the data's widest range.
+        min_share: Modes nearest to less than this share of the weight are dropped. None is 0.005
+            with the automatic bandwidth, and otherwise 0, which keeps all as scikit-learn does.
         flat: For an image's distinct colours and their counts. If they are those of a flat graphic
             and `bandwidth` is None, each flat colour is a mode.
     """
     quantile = check_number("quantile", quantile, 0, 1, above=True)
+    floor = check_number("floor", floor, 0, 1)
+    if min_share is None:
+        min_share = _AUTOMATIC_MIN_SHARE if bandwidth is None else 0.0
     min_share = check_number("min_share", min_share, 0, 1)
     flat = check_flat(flat)
     if bandwidth is not None:
@@ -82,10 +89,18 @@ def fit_meanshift(
         modes = Modes(found[0].T.copy(), found[1] / 2)
         return Clustering(modes, modes.predict(points))
 
-    cloud = Cloud(points, weights)
-    bandwidth = bandwidth or cloud.reach(quantile, neighbors=2)
-    cells = cloud.cells(bandwidth / _CELLS_PER_BANDWIDTH, _MOST_CELLS)
-    centers = find_modes(cloud, cells, max(bandwidth, cloud.finest))
+    capture = _CAPTURE if bandwidth is None else 0.0
+    if bandwidth is None:
+        cloud, fineness, count = Cloud(points, weights), _AUTOMATIC_FINENESS, _AUTOMATIC_CELLS
+        bandwidth = cloud.reach(quantile, floor)
+    else:  # A flat kernel stalls on small bumps, so agreeing with others takes the exact points.
+        count = max(_AUTOMATIC_CELLS, _EXACT_VALUES // len(points))
+        cloud, fineness = Cloud(points, weights, count), _GIVEN_FINENESS
+    radius = min(max(bandwidth, cloud.finest), cloud.extent * 1e6)
+    cells = cloud.cells(radius / fineness, count)
+    seeds = _seeds(cloud, cells, radius, min_share / _BINS_PER_MODE)
+    edge = 1e-12 if cloud.is_exact else 1 / fineness
+    centers = find_modes(cells, seeds, radius, edge, capture)
     if min_share:
         nearest = Modes(centers, bandwidth).predict(cells.points)
         held = np.bincount(nearest, cells.weights, len(centers))
@@ -94,89 +109,15 @@ def fit_meanshift(
     return Clustering(modes, modes.predict(points))
 
 
-def find_modes(cloud: Cloud, cells: Masses, bandwidth: float) -> np.ndarray:
-    """(k, D) modes, densest first, no two within a bandwidth."""
-    seeds = np.ascontiguousarray(((_seeds(cloud, cells, bandwidth).T - cloud.low) / bandwidth))
-    order = np.argsort(cells.points[0], kind="stable")
-    points = frozen((cells.points[:, order] - cloud.low[:, None]) / bandwidth)
-    weights, densities = frozen(cells.weights[order]), np.zeros(len(seeds))
-    # A cell that the kernel's edge crosses counts in part, as its points would.
-    edge = 1e-12 if cloud.is_exact else cloud.side(bandwidth / _CELLS_PER_BANDWIDTH) / bandwidth
-
-    def shift(part: slice) -> None:
-        scratch = np.empty(len(weights))
-        _shift(points, weights, min(edge, 1.0), seeds[part], densities[part], scratch)
-
-    parallel_map(shift, spans(len(seeds), 1 + 2_000_000 // points.size))
-    shares = (densities / weights.sum()).round(12)  # Rounding errors must not break ties.
-    ranked = seeds[np.lexsort((*seeds.T[::-1], shares))[::-1][: np.count_nonzero(densities)]]
-    return ranked[suppress(ranked.T, 1.0)] * bandwidth + cloud.low
-
-
-def _seeds(cloud: Cloud, cells: Masses, bandwidth: float) -> np.ndarray:
-    """The middles of the occupied bins, one bandwidth wide."""
+def _seeds(cloud: Cloud, cells: Masses, bandwidth: float, least: float) -> np.ndarray:
+    """The middles of the bins, one bandwidth wide, that hold at least the share `least`."""
     if len(cloud.low) > 3:  # A bin's middle could be over a bandwidth from all its points.
-        return thin(cells, 2000).points
+        return thin(cells, _FEW_SEEDS if least else _MANY_SEEDS).points
     origin = np.round(cloud.low / bandwidth) * bandwidth
-    source = cloud.masses if len(cloud.masses.weights) <= CHUNK else cells
-    means = gather(source, origin, bandwidth).points - origin[:, None]
+    means, held = gather(cells, origin, bandwidth)
+    means = means[:, held >= min(least * held.sum(), held.max())] - origin[:, None]
     if means.shape[1] > MAX_SEEDS:
         raise HuecutError(
             f"bandwidth {bandwidth:g} is too small for this data: it gives over {MAX_SEEDS:,} seeds"
         )
     return np.round(means / bandwidth) * bandwidth + origin[:, None]
-
-
-@fast_kernel
-def _shift(
-    points: np.ndarray,
-    weights: np.ndarray,
-    edge: float,
-    seeds: np.ndarray,
-    densities: np.ndarray,
-    scratch: np.ndarray,
-) -> None:
-    """Move each seed to its mode. The bandwidth is 1, and the points rise along their first axis."""
-    slope = 0.5 / edge
-    for number in range(len(seeds)):
-        seed = seeds[number]
-        for _ in range(_MOST_STEPS):
-            first = _first_from(points[0], seed[0] - 1 - edge / 2)
-            last = _first_from(points[0], seed[0] + 1 + edge / 2)
-            inside, slab = scratch[: last - first], weights[first:last]
-            for i in range(len(inside)):
-                inside[i] = 1.0
-            for axis in range(len(points)):
-                row, at = points[axis, first:last], seed[axis]
-                for i in range(len(inside)):
-                    inside[i] -= (row[i] - at) * (row[i] - at)
-            total = 0.0
-            for i in range(len(inside)):
-                part = inside[i] * slope + 0.5
-                part = part if part > 0 else 0.0
-                inside[i] = slab[i] * (part if part < 1 else 1.0)
-                total += inside[i]
-            if total <= 0:
-                break
-            moved = 0.0
-            for axis in range(len(points)):
-                row, moment = points[axis, first:last], 0.0
-                for i in range(len(inside)):
-                    moment += inside[i] * row[i]
-                moved += (moment / total - seed[axis]) ** 2
-                seed[axis] = moment / total
-            densities[number] = total
-            if moved <= _SETTLED**2:
-                break
-
-
-@fast_kernel
-def _first_from(rising: np.ndarray, value: float) -> int:
-    low, high = 0, len(rising)
-    while low < high:
-        middle = (low + high) // 2
-        if rising[middle] < value:
-            low = middle + 1
-        else:
-            high = middle
-    return low

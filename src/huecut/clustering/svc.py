@@ -6,6 +6,7 @@ connected parts of that region, or the basins of f.
 """
 
 from dataclasses import dataclass
+from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
@@ -22,8 +23,8 @@ from huecut.runtime.threads import parallel_map
 
 LABELINGS = ("paths", "basins")
 IMAGE_DEFAULTS: dict[str, object] = {
-    "quantile": 0.05,
-    "outliers": 0.5,
+    "floor": 0.03,
+    "outliers": 0.7,
     "labeling": "basins",
     "min_share": 0.005,
     "max_cells": 600,
@@ -32,6 +33,7 @@ IMAGE_DEFAULTS: dict[str, object] = {
 
 _GAMMA = 0.5  # All lengths here are in sigmas.
 _SIGMA_PER_REACH = 0.7
+_LADDER = tuple(_SIGMA_PER_REACH * 1.12**rung for rung in range(4, -5, -1))
 _CELL = 0.75
 _STEP = 1 / 3
 _CLIMB = 2.0
@@ -103,9 +105,10 @@ def fit_svc(
     *,
     sigma: float | None = None,
     quantile: float = 0.02,
-    outliers: float = 0.1,
+    floor: float = 0.0,
+    outliers: float = 0.2,
     labeling: str = "paths",
-    min_share: float = 0.01,
+    min_share: float = 0.02,
     max_cells: int = 2000,
     flat: bool = False,
 ) -> Clustering[Landmarks]:
@@ -115,7 +118,9 @@ def fit_svc(
         sigma: The width of the kernel exp(-d^2 / 2 sigma^2) in the points' units, or None to take
             it from `quantile`.
         quantile: The automatic width is 0.7 of the typical radius round a point that holds this
-            share of the weight. Lower gives more clusters.
+            share of the weight. Lower gives more clusters. With paths, nine widths round that one
+            are tried, and the one whose number of clusters is steadiest is kept.
+        floor: The least automatic width, as a share of the data's widest range.
         outliers: The soft margin: at most this share of the weight lies outside the ball, from 0
             (a hard ball, which ignores weights) to 0.99. Outliers join the nearest cluster.
         labeling: "paths" joins points that a path inside the ball connects, which follows separate
@@ -126,6 +131,7 @@ def fit_svc(
             and `sigma` is None, each flat colour is a cluster.
     """
     quantile = check_number("quantile", quantile, 0, 1, above=True)
+    floor = check_number("floor", floor, 0, 1)
     outliers = check_number("outliers", outliers, 0, 0.99)
     check_choice("labeling", labeling, LABELINGS)
     min_share = check_number("min_share", min_share, 0, 1)
@@ -139,17 +145,41 @@ def fit_svc(
         return Clustering(rule, rule.predict(points))
 
     cloud = Cloud(points, weights)
-    sigma = sigma or _SIGMA_PER_REACH * cloud.reach(quantile, neighbors=5)
-    cells = cloud.cells(_CELL * sigma, max_cells)
-    scaled = (cells.points - cloud.low[:, None]) / max(sigma, cloud.finest)
-    shares = cells.weights / cells.weights.sum()
-    ball = train_ball(Masses(scaled, shares), outliers)
-    groups = label_by_paths(ball) if labeling == "paths" else climb(scaled, ball.heights, _CLIMB)
-    clusters = _settle(scaled, shares, groups, min_share)
-    kept = _landmarks(scaled, clusters)
-    step = cloud.side(_STEP * sigma) / (64 if cloud.is_exact else 1)
-    rule = Landmarks(cells.points[:, kept].T.copy(), clusters[kept], step, sigma)
+
+    def attempt(sigma: float) -> _Attempt:
+        cells = cloud.cells(_CELL * sigma, max_cells)
+        scaled = (cells.points - cloud.low[:, None]) / max(sigma, cloud.finest)
+        shares = cells.weights / cells.weights.sum()
+        ball = train_ball(Masses(scaled, shares), outliers)
+        groups = label_by_paths(ball) if labeling == "paths" else label_by_basins(ball)
+        return _Attempt(sigma, cells.points, scaled, _settle(scaled, shares, groups, min_share))
+
+    if sigma is not None:
+        best = attempt(sigma)
+    else:
+        reach = cloud.reach(quantile, floor / _SIGMA_PER_REACH)
+        ladder = _LADDER if labeling == "paths" else [_SIGMA_PER_REACH]
+        best = _steadiest([attempt(reach * rung) for rung in ladder])
+    kept = _landmarks(best.scaled, best.clusters)
+    step = cloud.side(_STEP * best.sigma) / (64 if cloud.is_exact else 1)
+    rule = Landmarks(best.cells[:, kept].T.copy(), best.clusters[kept], step, best.sigma)
     return Clustering(rule, rule.predict(points))
+
+
+class _Attempt(NamedTuple):
+    sigma: float
+    cells: np.ndarray
+    scaled: np.ndarray
+    clusters: np.ndarray
+
+
+def _steadiest(attempts: list[_Attempt]) -> _Attempt:
+    """The middle of the longest run of widths that give one number of clusters, the widest on a
+    tie. A wide enough kernel joins everything, so a single cluster wins only if nothing lasts."""
+    runs = [list(run) for _, run in groupby(attempts, lambda attempt: attempt.clusters.max())]
+    lasting = [run for run in runs if len(run) > 1 and run[0].clusters.any()]
+    run = max(lasting or runs, key=len)
+    return run[len(run) // 2]
 
 
 def train_ball(masses: Masses, outliers: float) -> SoftBall:
@@ -179,8 +209,8 @@ def label_by_paths(ball: SoftBall) -> np.ndarray:
     In place of all pairs, each round tests the segment from every point to the nearest point of
     another part, until a round joins nothing.
     """
-    floor = _SAG * ball.level
-    inside = ball.heights >= floor
+    lowest = _SAG * ball.level
+    inside = ball.heights >= lowest
     points = ball.points[:, inside]
     parts = np.arange(points.shape[1])
     tested = parts.copy()
@@ -193,7 +223,7 @@ def label_by_paths(ball: SoftBall) -> np.ndarray:
         tested = others
         samples = points[:, None, starts] + along * segments[:, None, starts]
         heights = ball.heights_at(samples.reshape(len(points), -1))
-        starts = starts[(heights >= floor).reshape(_PATH_SAMPLES, -1).all(axis=0)]
+        starts = starts[(heights >= lowest).reshape(_PATH_SAMPLES, -1).all(axis=0)]
         if (parts[starts] == parts[others[starts]]).all():
             break
         for start in starts:
@@ -201,6 +231,11 @@ def label_by_paths(ball: SoftBall) -> np.ndarray:
     groups = np.full(len(inside), -1)
     groups[inside] = parts
     return groups
+
+
+def label_by_basins(ball: SoftBall) -> np.ndarray:
+    """Lee and Lee's labelling: the summit of f that each point climbs to, from cell to cell."""
+    return climb(ball.points, ball.heights, _CLIMB)
 
 
 def _settle(

@@ -13,6 +13,7 @@ from huecut.runtime.jit import frozen
 
 MAX_SUPPORT = 20_000
 _POOL = 512
+_MANY, _STRIDE, _ROUGH = 30_000, 11, 0.003
 _ROUNDS = 10_000
 _SCVM_WORK = 3e10  # Moves times pool size.
 
@@ -45,6 +46,11 @@ class Pool:
     def allowed(self) -> float:
         return allowed_gap(self.radius2, self.eps, self.gamma)
 
+    @property
+    def is_enclosed(self) -> bool:
+        radius2 = self.radius2
+        return bool(self.pulls.max() - 2 * radius2 <= allowed_gap(radius2, self.eps, self.gamma))
+
 
 def enclose(points: np.ndarray, gamma: float, eps: float, step: Callable[[Pool], None]) -> Pool:
     """Repeat a solver's `step` until a scan of all (D, n) points finds none outside the ball.
@@ -52,12 +58,18 @@ def enclose(points: np.ndarray, gamma: float, eps: float, step: Callable[[Pool],
     A scan costs far more than a step, so between scans the steps see only a pool: the points met so
     far, the furthest, and an even sample of the others outside (Clarkson 1995).
     """
-    multipliers = np.zeros(points.shape[1])
-    multipliers[0] = 1
-    pulls = pulls_on(points, points, multipliers, gamma)
-    whole = Pool(points, gamma, eps, multipliers, pulls, multipliers > 0, multipliers > 0)
+    count = points.shape[1]
+    whole = Pool(points, gamma, eps, np.zeros(count), np.empty(0), *np.zeros((2, count), bool))
+    if gamma > 0 and count > _MANY:  # A rough ball round a sample saves several scans.
+        sample = frozen(points[:, ::_STRIDE])
+        _adopt(whole, slice(None, None, _STRIDE), enclose(sample, gamma, max(eps, _ROUGH), step))
+    else:
+        first = np.ones(1, bool)
+        _adopt(
+            whole, slice(1), Pool(points[:, :1], gamma, eps, np.ones(1), np.zeros(1), first, first)
+        )
     for _ in range(_ROUNDS):
-        if whole.gap <= whole.allowed:
+        if whole.is_enclosed:
             return whole
         rows = _choose_pool(whole)
         state = (whole.multipliers, whole.pulls, whole.core, whole.visited)
@@ -70,13 +82,18 @@ def enclose(points: np.ndarray, gamma: float, eps: float, step: Callable[[Pool],
                 raise HuecutError(
                     f"the ball rests on over {MAX_SUPPORT:,} points: lower gamma or raise eps"
                 )
-            if pool.gap <= pool.allowed:
+            if pool.is_enclosed:
                 break
-        whole.multipliers[rows] = pool.multipliers / pool.multipliers.sum()
-        whole.core[rows], whole.visited[rows] = pool.core, pool.visited
-        whole.iterations = pool.iterations
-        whole.pulls = pulls_on(points, pool.points, whole.multipliers[rows], gamma)
+        _adopt(whole, rows, pool)
     raise HuecutError("the ball did not converge: raise eps or lower gamma")
+
+
+def _adopt(whole: Pool, rows: np.ndarray | slice, part: Pool) -> None:
+    """Take over the ball found on some rows, and scan every point against it."""
+    whole.multipliers[rows] = multipliers = part.multipliers / part.multipliers.sum()
+    whole.core[rows], whole.visited[rows] = part.core, part.visited
+    whole.iterations = part.iterations
+    whole.pulls = pulls_on(whole.points, part.points, multipliers, whole.gamma)
 
 
 def _choose_pool(whole: Pool) -> np.ndarray:

@@ -7,7 +7,9 @@ from huecut.clustering.density.neighbors import suppress
 from huecut.errors import HuecutError
 
 _MOST_SPIKES = 32
-_CLIFF = 10  # The lightest spike is this many times heavier than any other point.
+# The lightest spike is this many times heavier than any other point. Greys have so few levels
+# that noise alone makes low cliffs.
+_CLIFF, _GREY_CLIFF = 4, 20
 _BLEND_SHARE = 0.15
 _STRAY_SHARE = 0.002
 _DETOUR = 1.1  # Blends of two colours curve in most spaces.
@@ -23,17 +25,21 @@ def check_flat(flat: object) -> bool:
 def find_spikes(points: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, float] | None:
     """If distinct points with counts are a few spikes and blends of them: the (D, k) spikes and
     the least distance between two."""
-    heavy = np.flatnonzero(weights >= weights.max() / 1e5)
-    if len(heavy) > _MOST_SPIKES + 1:
-        if weights.max() * _MOST_SPIKES < (1 - _BLEND_SHARE) * weights.sum():
-            return None
-        heavy = heavy[np.argpartition(-weights[heavy], _MOST_SPIKES)[: _MOST_SPIKES + 1]]
+    if weights.max() * _MOST_SPIKES < (1 - _BLEND_SHARE) * weights.sum():
+        return None
+    listed = min(len(weights), _MOST_SPIKES + 1)
+    heavy = np.argpartition(-weights, listed - 1)[:listed]
     heavy = heavy[np.lexsort((heavy, -weights[heavy]))]
     counts = weights[heavy]
     # Noise thins out gradually to counts of 1; flat colours end at a cliff.
-    after_last = 0 if len(weights) <= 4 else min(1, counts[0] / 500)
+    after_last = 0 if len(weights) <= 4 else min(1, counts[0] / 3000)
     following = np.append(counts[1:], after_last)
-    cliffs = np.flatnonzero((counts >= _CLIFF * following)[:_MOST_SPIKES])
+    offsets = points[:, heavy] - points[:, heavy[:1]]
+    spreads = np.linalg.svd(offsets, compute_uv=False)
+    cliff = _GREY_CLIFF if spreads[1:].sum() < _SAME * spreads[0] else _CLIFF
+    cliffs = np.flatnonzero(
+        (counts >= cliff * np.maximum(following, 3 * after_last))[:_MOST_SPIKES]
+    )
     if not len(cliffs) or counts[: cliffs[-1] + 1].sum() < (1 - _BLEND_SHARE) * weights.sum():
         return None
     spikes = points[:, heavy[: cliffs[-1] + 1]]
