@@ -46,12 +46,12 @@ def test_scans_skip_stray_files_and_take_any_name():
 
 
 def test_scans_skip_our_outputs_old_and_new():
-    put_many("in", 2)
+    put("in/a.png"), put("in/mine.colors.png")
     everything = ["--export", "masks,palette,tiff,borders"]
     succeed("cluster", put("in/bare", format="PNG"), "-o", "in/first", *everything)
     for out in "in/second", "in", "in/third":
         succeed("cluster", "in", "-o", out, *everything)
-        assert files_in(f"{out}/summary.csv") == ["000.png", "001.png"]
+        assert files_in(f"{out}/summary.csv") == ["a.png", "mine.colors.png"]
 
 
 def test_names_do_not_collide():

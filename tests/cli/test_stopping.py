@@ -109,3 +109,12 @@ def test_a_record_that_half_fits_is_taken_back(tmp_path):
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
     assert Path("results.jsonl").read_text() == '{"file": "a"}\n'
+
+
+def test_a_closed_stdout_does_not_stop_the_batch():
+    put_many("in", 6)
+    command = [sys.executable, "-m", "huecut", "cluster", "in", "-o", "out", "--shared"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as run:
+        run.stdout.close()
+    assert run.returncode == 0
+    assert len(Path("out/percent.csv").read_text().splitlines()) == 7

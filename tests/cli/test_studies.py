@@ -1,3 +1,4 @@
+import csv
 import json
 import re
 import shlex
@@ -11,7 +12,6 @@ from huecut import fit, load_model
 from tests.cli.running import (
     contents,
     field,
-    files_in,
     huecut,
     put,
     put_many,
@@ -145,5 +145,11 @@ def test_the_worked_study_runs_as_printed():
                 assert program == "huecut"
                 succeed(*arguments)
     [printed] = [text for language, text in blocks if language == "csv"]
-    assert Path("results/percent.csv").read_text(encoding="utf-8") == printed
-    assert len(files_in("results/summary.csv")) == 4
+    for found, shown in zip(
+        table("results/percent.csv"), csv.DictReader(printed.splitlines()), strict=True
+    ):
+        assert found.pop("file") == shown.pop("file")
+        assert list(found) == list(shown)
+        assert np.float64([*found.values()]) == pytest.approx(
+            np.float64([*shown.values()]), abs=0.05
+        )

@@ -1,5 +1,7 @@
 """The `huecut` command. Its modules import NumPy only inside commands, so that --help is quick."""
 
+import atexit
+import gc
 import io
 import logging
 import sys
@@ -9,7 +11,7 @@ from typing import Annotated
 import typer
 
 from huecut import __version__
-from huecut.cli import images, models
+from huecut.cli import images, models, rate, view
 from huecut.errors import HuecutError
 from huecut.io.exports.text import printable
 
@@ -25,6 +27,8 @@ app.command()(images.segment)
 app.command()(models.fit)
 app.command()(models.edit)
 app.command()(images.apply)
+app.command()(view.view)
+app.add_typer(rate.app, name="rate")
 app.command()(images.demo)
 
 
@@ -47,6 +51,7 @@ def _huecut(
 def main(arguments: Sequence[str] | None = None) -> None:
     """Run a command and exit: 0 if all went well, 1 on bad input, 2 on bad usage, 130 on Ctrl-C."""
     logging.getLogger("tifffile").setLevel(logging.CRITICAL)  # The reader reports damage itself.
+    atexit.register(gc.freeze)  # Collecting Numba's objects at exit is a third of a short run.
     if isinstance(sys.stdout, io.TextIOWrapper):  # Not every console can show every name.
         sys.stdout.reconfigure(errors="backslashreplace")
     try:

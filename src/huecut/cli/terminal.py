@@ -4,6 +4,7 @@ Names reach Rich only as `Text`, so none is ever read as markup.
 """
 
 import json
+import os
 import sys
 import time
 from collections import Counter
@@ -29,6 +30,14 @@ def say(message: str) -> None:
     print(printable(message), file=sys.stderr, flush=True)
 
 
+def _print(text: str) -> None:
+    """A reader that leaves early, such as `head`, does not stop the batch."""
+    try:
+        print(text, end="", flush=True)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
@@ -49,7 +58,8 @@ def _table(rows: list[Record], most: int | None) -> Table:
     table = Table(box=None, pad_edge=False)
     physical = ["physical area"] if rows and "physical_area" in rows[0] else []
     for title in "label", "", "colour", "name", "share", "pixels", *physical:
-        table.add_column(title, justify="left" if title in ("colour", "name") else "right")
+        side: Any = "left" if title in ("colour", "name") else "right"
+        table.add_column(title, justify=side, overflow="fold", no_wrap=title != "name")
     for row in rows[:most]:
         table.add_row(
             str(row["label"]),
@@ -67,8 +77,10 @@ def _table(rows: list[Record], most: int | None) -> Table:
 
 def print_table(title: str, rows: list[Record], most: int | None = None) -> None:
     console = Console(highlight=False)
-    console.print(Text(printable(title), "bold"), soft_wrap=True)
-    console.print(_table(rows, most))
+    with console.capture() as drawn:
+        console.print(Text(printable(title), "bold"), soft_wrap=True)
+        console.print(_table(rows, most))
+    _print(drawn.get())
 
 
 class Display(Watcher):
@@ -140,7 +152,7 @@ class Display(Watcher):
             self._hide_bar()
             self._stdout.print(Text("\n").join(self._lines), soft_wrap=True)
         elif self._lines:
-            print("\n".join(line.plain for line in self._lines), flush=True)
+            _print("".join(f"{line.plain}\n" for line in self._lines))
         self._lines.clear()
 
     def _hide_bar(self) -> None:

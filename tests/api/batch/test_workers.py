@@ -1,3 +1,4 @@
+import multiprocessing
 import os
 import time
 from pathlib import Path
@@ -48,3 +49,16 @@ def heavy_ones_count_their_company(item, allowance):
 def test_huge_images_run_alone():
     outcomes = [outcome for _, outcome in Workers(2).map(heavy_ones_count_their_company, items(30))]
     assert outcomes == [None, None, None, None, 0] * 6
+
+
+def long_answer(item, allowance):
+    return bytes(20_000_000)
+
+
+def test_stopping_while_answers_are_on_their_way_leaves_no_worker():
+    for _ in range(3):
+        outcomes = Workers(2).map(long_answer, items(9))
+        next(outcomes), next(outcomes)
+        workers = multiprocessing.active_children()
+        outcomes.close()
+        assert len(multiprocessing.active_children()) == len(workers) - 2

@@ -78,6 +78,7 @@ def test_simplified_polygons_still_tile_the_image(tmp_path):
     for labels in [discs() + 1, *(speckle(seed) + 1 for seed in range(20))]:
         export(labelled(labels), "qupath", tmp_path / "x", simplify=2)
         shapes = [shapely.geometry.shape(f["geometry"]) for f in features(tmp_path / "x")]
+        assert len(shapes) == len(np.unique(labels))
         assert shapely.is_valid(shapes).all()
         assert shapely.area(shapes).sum() == pytest.approx(labels.size)
         assert shapely.union_all(shapes).area == pytest.approx(labels.size)

@@ -84,9 +84,10 @@ def _scan(
         yield (), f"{folder}: {error.strerror}"
         return
     in_results = in_results or holds_results(folder)
+    results = {entry.name for entry in entries if in_results}
     for entry in entries:
         name = entry.name
-        if name.startswith(".") or name in _CLUTTER or _is_output(name, in_results):
+        if name.startswith(".") or name in _CLUTTER or _is_output(name, results):
             continue
         if entry.is_dir() and not is_zarr(entry.path):
             for below, problem in _scan(folder / name, skipped, (*above, real), in_results):
@@ -109,12 +110,17 @@ def holds_results(folder: Path) -> bool:
     return False
 
 
-def _is_output(name: str, in_results: bool) -> bool:
-    """photo.jpg.labels.png is ours wherever it lies; scan.labels.png only beside a manifest."""
-    return name.endswith(_OUR_SUFFIXES) and any(
-        name.endswith(suffix) and (in_results or _is_image(name.removesuffix(suffix)))
-        for suffix in _OUR_SUFFIXES
-    )
+def _is_output(name: str, results: set[str]) -> bool:
+    """Whether we wrote it. `results` are its folder's names, if a manifest lies there or above.
+
+    photo.jpg.labels.png is ours wherever it lies; scan.labels.png only beside scan.colors.png.
+    """
+    suffix = next((suffix for suffix in _OUR_SUFFIXES if name.endswith(suffix)), None)
+    if suffix is None:
+        return False
+    stem = name.removesuffix(suffix)
+    png, tiff, colors = (stem + FORMATS[key].suffix in results for key in ("png", "tiff", "colors"))
+    return _is_image(stem) or (colors and (png or tiff))
 
 
 def _folded(name: str) -> str:

@@ -144,6 +144,8 @@ class _Processes:
         if self._pool:
             for process in list(self._pool._processes.values()):  # `kill_workers` from Python 3.14
                 process.kill()
+            # Else a result that a kill cut short would be waited for for ever.
+            self._pool._result_queue._writer.close()  # type: ignore[attr-defined]
             self._pool.shutdown()
             self._pool = None
 
@@ -159,8 +161,15 @@ class _Cluster:
     def collect(self, future: Any, work: Work[Any], chunk: list[Input]) -> list[Any]:
         from distributed import KilledWorker
 
-        with suppress(KilledWorker):  # Dask has already tried other workers.
+        try:
             return future.result()
+        except KilledWorker:  # Dask has already tried other workers.
+            pass
+        except Exception as error:
+            if isinstance(error, OSError) and error.errno in _DISK_ERRORS:
+                raise
+            cause = str(error).partition("\n")[0] or type(error).__name__
+            raise HuecutError(f"the Dask cluster failed: {cause}") from error
         if len(chunk) == 1:
             return [_died(chunk[0])]
         return [self.collect(self.submit(work, [item]), work, [item])[0] for item in chunk]

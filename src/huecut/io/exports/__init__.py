@@ -50,7 +50,7 @@ _PLAIN_SUFFIXES = {
 def check_export_options(pixel_size: float | None, simplify: float) -> None:
     if pixel_size is not None:
         check_number("pixel_size", pixel_size, 0, 1e100, above=True)
-    check_number("simplify", simplify, 0)
+    check_number("simplify", simplify, 0, 1e6)
 
 
 def export(
@@ -65,7 +65,8 @@ def export(
     """Write `labelling` to `path` in one of `FORMATS`. For "masks", `path` is a folder.
 
     pixel_size: the side of one pixel in any unit; tables gain areas in that unit squared.
-    simplify: how far, roughly and in pixels, outlines may move; at 0 they are exact.
+    simplify: how far, roughly and in pixels, outlines may move; specks under its square join
+        a neighbour. At 0 outlines are exact.
     image: the (H, W, bands) uint8 pixels that "borders" draws on.
     """
     chosen = FORMATS[check_choice("format", format, FORMATS)]

@@ -9,6 +9,8 @@ from huecut.errors import import_extra
 from huecut.labelling import Labelling
 from huecut.runtime.jit import kernel
 
+_MOST_SPECKLED_LABELS = 2048  # absorbing specks compares every pair of labels
+
 
 class Outlines(NamedTuple):
     """One polygon for each 4-connected piece, label 0 included, in order of label.
@@ -37,7 +39,8 @@ def outline(labelling: Labelling, simplify: float) -> Outlines:
     """`simplify` is in the file's own pixels. Simplified neighbours still share their borders."""
     from skimage.measure import label as label_pieces
 
-    labels, count = labelling.labels, len(labelling.areas)
+    count, tolerance = len(labelling.areas), simplify / labelling.provenance.reduction
+    labels = _without_specks(labelling, round(min(tolerance**2, labelling.labels.size)))
     height, width = labels.shape
     pieces = np.zeros((height + 2, width + 2), np.int32)
     pieces[1:-1, 1:-1] = label_pieces(labels, background=-1, connectivity=1)
@@ -64,7 +67,23 @@ def outline(labelling: Labelling, simplify: float) -> Outlines:
         np.append(shells, count_found),
         np.searchsorted(ring_labels[order][shells], np.arange(count + 2)),
     )
-    return _simplified(exact, simplify / labelling.provenance.reduction) if simplify else exact
+    return _simplified(exact, tolerance) if simplify else exact
+
+
+def _without_specks(labelling: Labelling, min_size: int) -> np.ndarray:
+    """Pieces below the tolerance are most of a noisy image's points. No label vanishes whole."""
+    labels, count = labelling.labels, len(labelling.areas)
+    if min_size < 2 or not 1 < count <= _MOST_SPECKLED_LABELS:
+        return labels
+    from huecut.color.cleanup import absorb_specks
+
+    cleaned = absorb_specks(labels, labelling.colors.T.astype(float), min_size)
+    while True:
+        lost = np.append(False, labelling.areas > 0)
+        lost[cleaned] = False
+        if not lost.any():
+            return cleaned
+        cleaned = np.where(lost[labels], labels, cleaned)
 
 
 @kernel
