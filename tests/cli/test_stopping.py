@@ -59,7 +59,9 @@ def test_kill_and_ctrl_c(stop, flags):
             (os.killpg if stop == signal.SIGINT else os.kill)(run.pid, stop)
         message = run.communicate(timeout=60)[1]  # The pipe closes only once no worker is left.
     if stop == signal.SIGINT:
-        assert (run.returncode, len(message.splitlines())) == (130, 1)
+        assert run.returncode == 130
+        assert "--resume" in message
+        assert "Traceback" not in message
         assert not list(Path("out").glob(".*"))
     assert len(list(Path("out").glob("*.labels.png"))) == 5
     assert not Path("out/summary.csv").exists()

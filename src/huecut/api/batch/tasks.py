@@ -17,14 +17,13 @@ from huecut.errors import HuecutError, check_choice, check_integer, check_number
 from huecut.io.exports import FORMATS, check_export_options, export, tables
 from huecut.io.exports.labels import MOST_PNG_LABELS
 from huecut.io.exports.pictures import write_labels_and_colors
-from huecut.io.options import MAX_PIXELS, ReadOptions
+from huecut.io.options import MAX_PIXELS, STREAM_PIXELS, ReadOptions
 from huecut.io.read import read_image, read_reduced
 from huecut.io.reduced import reduction_for
 from huecut.io.scene import Scene
 from huecut.labelling import Labelling, Summary
 from huecut.raster import Raster
 
-_SEGMENTED_PIXELS = 16_000_000  # to which a file too large to read whole is reduced for regions
 _STREAMED = {"tiff", "colors", "palette", "css", "gpl"}  # exports that lose nothing by streaming
 
 
@@ -114,7 +113,7 @@ class Labeller:
         if not _is_large(item, reading, allowance):
             raster = _read(item, reading, allowance)
         elif isinstance(rule, Regions):
-            most = min(_SEGMENTED_PIXELS, reading.max_pixels or _SEGMENTED_PIXELS)
+            most = min(STREAM_PIXELS, reading.max_pixels or STREAM_PIXELS)
             raster = read_reduced(item.path, reading, item.mask, most)
         else:
             settings = rule.settings if isinstance(rule, Model) else rule
