@@ -1,0 +1,1 @@
+"""The two local sites: the explorer (`huecut view`) and blind rating (`huecut rate`)."""

@@ -1,0 +1,55 @@
+"""Reading an image as the commands do, and sampling it for a screen."""
+
+from io import BytesIO
+from typing import Any, NamedTuple
+
+import numpy as np
+from PIL import Image
+
+from huecut.api.large import is_large
+from huecut.io.options import STREAM_PIXELS, ReadOptions
+from huecut.io.read import read_image, read_reduced
+from huecut.io.reduced import reduced_shape, reduction_for
+from huecut.raster import Raster, shown_as_rgb
+
+
+def read_for_viewing(path: str, reading: ReadOptions) -> Raster:
+    """Whole, or if the commands would stream it, at the resolution that `huecut segment` uses."""
+    if is_large(path, reading):
+        return read_reduced(path, reading, None, STREAM_PIXELS)
+    return read_image(path, reading)
+
+
+class Grid(NamedTuple):
+    """Square cells of `step` pixels over part of an image. The last ones may overhang its edge."""
+
+    left: int
+    top: int
+    columns: int
+    rows: int
+    step: int
+
+    @classmethod
+    def over(cls, shape: tuple[int, int], most_cells: int) -> "Grid":
+        step = reduction_for(shape, most_cells)
+        rows, columns = reduced_shape(shape, step)
+        return cls(0, 0, columns, rows, step)
+
+    def sample(self, array: np.ndarray) -> np.ndarray:
+        """The value at the centre of each cell of an (H, W, ...) array."""
+        for axis, (start, count) in enumerate([(self.top, self.rows), (self.left, self.columns)]):
+            centres = start + self.step // 2 + self.step * np.arange(count)
+            array = array.take(centres, axis, mode="clip")
+        return array
+
+    def photo(self, raster: Raster) -> Image.Image:
+        """Each cell's mean colour."""
+        part = raster.pixels[self.top :, self.left :]
+        part = part[: self.rows * self.step, : self.columns * self.step]
+        return Image.fromarray(shown_as_rgb(part)).reduce(self.step)
+
+
+def encoded(picture: Image.Image, format: str, **options: Any) -> bytes:
+    file = BytesIO()
+    picture.save(file, format, **options)
+    return file.getvalue()

@@ -1,0 +1,96 @@
+"""Making a study from images and the methods to compare on them."""
+
+from collections.abc import Callable, Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+import huecut
+from huecut.api.batch.inputs import Input
+from huecut.api.settings import Settings
+from huecut.clustering.methods import METHODS
+from huecut.errors import HuecutError, check_choice
+from huecut.io.exports.text import printable
+from huecut.io.options import ReadOptions
+from huecut.io.read import read_label_image
+from huecut.io.source import naming
+from huecut.raster import Raster
+from huecut.web.images import read_for_viewing
+from huecut.web.rating.database import DrawnImage, write_study
+from huecut.web.rating.drawing import Canvas
+
+Contender = Callable[[Input, Raster], np.ndarray]  # an image's labels
+REGIONS = "segment"
+_LABEL_SUFFIXES = (".png", ".tif", ".tiff", ".bmp", ".gif")
+
+
+def own_method(method: str, options: Mapping[str, Any]) -> Contender:
+    """`huecut.segment` or a method of `huecut.cluster`, with that call's keywords."""
+    if check_choice("method", method, [*METHODS, REGIONS]) == REGIONS:
+        for name in options:
+            check_choice(f"an option of {REGIONS}", name, ("n_regions", "detail"))
+        return lambda _, raster: huecut.segment(raster, **options).labels
+    if Settings.from_options(**{**options, "method": method}).reading != ReadOptions():
+        raise HuecutError("every method sees the same pixels: give reading options as flags")
+    return lambda _, raster: huecut.cluster(raster, **{**options, "method": method}).labels
+
+
+def label_folder(folder: Path, inputs: Iterable[Input]) -> Contender:
+    """Label images made by any tool, named like the images. All are found before any is read."""
+    files = _label_files(folder, inputs)
+
+    def read(item: Input, raster: Raster) -> np.ndarray:
+        labels = read_label_image(files[item.name])
+        if labels.shape != raster.shape:
+            turned = labels.shape[::-1] == raster.shape and raster.provenance.orientation != 1
+            raise HuecutError(
+                f"{files[item.name]} is {labels.shape[1]} x {labels.shape[0]} pixels, and the "
+                f"image is {raster.shape[1]} x {raster.shape[0]}"
+                + (": it has an EXIF rotation, so try --orientation stored" if turned else "")
+            )
+        return labels
+
+    return read
+
+
+def _label_files(folder: Path, inputs: Iterable[Input]) -> dict[str, Path]:
+    if not folder.is_dir():
+        raise HuecutError(f"{folder}: there is no such folder of label images")
+    by_stem: dict[Path, list[Path]] = {}
+    for path in sorted(folder.rglob("*")):
+        if path.suffix.lower() in _LABEL_SUFFIXES:
+            by_stem.setdefault(path.relative_to(folder).with_suffix(""), []).append(path)
+    owners: dict[Path, str] = {}
+    for item in inputs:
+        stems = (Path(f"{item.name}.labels"), Path(item.name), Path(item.name).with_suffix(""))
+        found = next((by_stem[stem] for stem in stems if stem in by_stem), None)
+        if not found:
+            raise HuecutError(f"{folder} has no labels for {item.name}, such as {stems[2]}.png")
+        if owners.setdefault(found[0], item.name) != item.name:
+            raise HuecutError(f"{found[0]} fits both {owners[found[0]]} and {item.name}")
+    return {name: path for path, name in owners.items()}
+
+
+def create_study(
+    path: Path,
+    inputs: Iterable[Input],
+    contenders: Mapping[str, Contender],
+    *,
+    title: str,
+    reading: ReadOptions,
+) -> None:
+    """Run every contender on every image, and keep the pictures in a new study at `path`."""
+    if len(contenders) < 2:
+        raise HuecutError("a study compares at least two methods: give --method or --labels again")
+
+    def drawn(item: Input) -> DrawnImage:
+        if item.problem:
+            raise HuecutError(item.problem)
+        with naming(item.path):
+            raster = read_for_viewing(item.path, reading)
+            canvas = Canvas(raster)
+            results = [canvas.result(labels(item, raster)) for labels in contenders.values()]
+        return DrawnImage(printable(item.name), canvas.photo(), results)
+
+    write_study(path, printable(title), list(map(printable, contenders)), map(drawn, inputs))

@@ -1,0 +1,26 @@
+// Who is rating: a random key, kept in this browser and carried by the rater's own link.
+
+const SLOT = `huecut-rater ${location.pathname}`;
+
+export function rememberedKey() {
+  if (/^#[0-9a-f]{32}$/.test(location.hash)) {
+    remember(location.hash.slice(1));
+    // A rater who passes on the address bar must pass on the study, not their own votes.
+    history.replaceState(null, "", location.pathname);
+  }
+  return localStorage.getItem(SLOT);
+}
+
+export const remember = (key) => localStorage.setItem(SLOT, key);
+
+export const forget = () => localStorage.removeItem(SLOT);
+
+export const ownLink = (key) => `${location.origin}${location.pathname}#${key}`;
+
+export const newKey = () =>
+  [...crypto.getRandomValues(new Uint8Array(16))]
+    .map((byte) => byte.toString(16).padStart(2, "0"))
+    .join("");
+
+// Pasting an own link over the open page changes only the fragment.
+addEventListener("hashchange", () => location.reload());

@@ -1,0 +1,57 @@
+"""The real command as a server on loopback, and a real browser to drive it."""
+
+import os
+import shutil
+import subprocess
+import sys
+from contextlib import contextmanager
+from typing import NamedTuple
+
+import pytest
+
+from huecut.cli import main
+
+QUIET = [
+    *("--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"),
+    *("--disable-background-networking", "--disable-component-update"),
+]
+
+
+class Server(NamedTuple):
+    link: str
+    process: subprocess.Popen
+
+
+@contextmanager
+def running(*arguments, port=0, **popen):
+    """`huecut ARGUMENTS` until the block ends."""
+    command = [sys.executable, "-m", "huecut", *map(str, arguments), "--no-browser"]
+    with subprocess.Popen(
+        [*command, "--port", str(port)], stdout=subprocess.PIPE, text=True, **popen
+    ) as process:
+        try:
+            link = process.stdout.readline().strip()
+            assert link.startswith("http://"), "the server did not start"
+            yield Server(link, process)
+        finally:
+            process.terminate()
+
+
+def huecut(*arguments):
+    """Run a command in this process and return its exit status."""
+    with pytest.raises(SystemExit) as stopped:
+        main(list(map(str, arguments)))
+    return stopped.value.code
+
+
+@contextmanager
+def chromium():
+    """The Chromium on PATH. Without one, skip, or fail if HUECUT_REQUIRE_BROWSER=1."""
+    found = map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))
+    if not (path := next(filter(None, found), None)):
+        give_up = pytest.fail if os.environ.get("HUECUT_REQUIRE_BROWSER") == "1" else pytest.skip
+        give_up("browser tests need chromium on PATH (on Debian: apt install chromium)")
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path, args=QUIET)
