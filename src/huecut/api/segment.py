@@ -1,0 +1,98 @@
+"""`segment`: an image's connected regions, cut from a hierarchy that is built once."""
+
+from dataclasses import dataclass, fields
+from os import PathLike
+from typing import Any
+
+from huecut.api.result import Result
+from huecut.errors import HuecutError, check_choice, check_integer, check_number
+from huecut.io.options import STREAM_PIXELS, ReadOptions
+from huecut.io.read import read_image, read_reduced
+from huecut.raster import Provenance, Raster
+from huecut.regions.build import build_hierarchy
+from huecut.regions.hierarchy import Hierarchy
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class RegionResult(Result):
+    """A `Result` whose labels are 4-connected regions, and the `hierarchy` they were cut from.
+
+    `n_regions` can be anything from `hierarchy.fewest` to `hierarchy.most`. To re-cut elsewhere,
+    note that `hierarchy.cut(n).table[hierarchy.leaf_image()]` is `cut(n_regions=n).labels`.
+    """
+
+    hierarchy: Hierarchy
+
+    def cut(self, *, n_regions: int | None = None, detail: float = 0.5) -> "RegionResult":
+        """Another level of the same hierarchy, with the options of `segment`."""
+        _check_cut(n_regions, detail)
+        return _cut(self.hierarchy, self.provenance, n_regions, detail)
+
+
+def segment(
+    image: Any,
+    *,
+    n_regions: int | None = None,
+    detail: float = 0.5,
+    mask: Any = None,
+    **options: Any,
+) -> RegionResult:
+    """Split an image into connected regions, numbered by falling area.
+
+    image: a path, a Pillow image, or an (H, W), (H, W, 3) or (H, W, 4) array. A TIFF or Zarr
+        raster too large to read whole is read reduced; see the result's `provenance`.
+    n_regions: exactly this many, or an error that gives the possible range. Overrides `detail`.
+    detail: from 0 (one region) to 1 (every superpixel).
+    mask: (H, W), true where pixels count, or the path of such an image. The rest get label 0.
+    options: how to read the image (`value_range`, `bands`, `ignore`, `tolerance`, `orientation`,
+        `page`, `max_pixels`).
+
+    >>> import numpy as np
+    >>> flag = np.zeros((2, 6, 3), np.uint8)
+    >>> flag[:, 3:5] = 255, 0, 0
+    >>> segment(flag).labels.tolist()
+    [[1, 1, 1, 2, 2, 3], [1, 1, 1, 2, 2, 3]]
+    """
+    _check_cut(n_regions, detail)
+    for name in options:
+        check_choice("an option of segment", name, [field.name for field in fields(ReadOptions)])
+    raster = _read(image, ReadOptions(**options), mask)
+    return _cut(build_hierarchy(raster), raster.provenance, n_regions, detail)
+
+
+def _read(image: Any, reading: ReadOptions, mask: Any) -> Raster:
+    if isinstance(image, str | PathLike):
+        from huecut.api.large import is_large
+
+        if is_large(image, reading):
+            return read_reduced(image, reading, mask, STREAM_PIXELS)
+    return read_image(image, reading, mask)
+
+
+def _check_cut(n_regions: int | None, detail: float) -> None:
+    check_number("detail", detail, 0, 1)
+    if n_regions is not None:
+        check_integer("n_regions", n_regions, 1)
+
+
+def _cut(
+    hierarchy: Hierarchy, provenance: Provenance, n_regions: int | None, detail: float
+) -> RegionResult:
+    count = hierarchy.count_at(float(detail)) if n_regions is None else int(n_regions)
+    if count > hierarchy.most:
+        raise HuecutError(f"n_regions can be at most {hierarchy.most} for this image, not {count}")
+    if count < hierarchy.fewest:
+        raise HuecutError(
+            f"n_regions must be at least {hierarchy.fewest}, not {count}: regions are connected, "
+            "and the pixels that count fall into that many separate parts"
+        )
+    cut = hierarchy.cut(count)
+    return RegionResult(
+        labels=hierarchy.paint(cut.table),
+        areas=cut.areas,
+        colors=cut.colors,
+        palette=cut.palette,
+        names=tuple(f"region {label}" for label in range(1, count + 1)),
+        provenance=provenance,
+        hierarchy=hierarchy,
+    )

@@ -1,0 +1,1 @@
+"""Superpixels, their graph, and the hierarchy of connected regions merged from them."""

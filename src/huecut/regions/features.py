@@ -1,0 +1,125 @@
+"""The numbers that describe a pair of touching regions. Columns are those of `region_graph`."""
+
+import numpy as np
+
+from huecut.regions.region_graph import HISTOGRAMS, SIGNED, RegionGraph
+from huecut.runtime.jit import fast_kernel
+
+# Traits of one region. The first `_POSITIVE` become features as logarithms.
+_AREA, _OUTLINE, _LIGHT_SPREAD, _COLOR_SPREAD, _FINE, _GRAIN, _TINT, _WIDE, _STRIPES = range(9)
+_POSITIVE = 9
+_LEVEL, _SLANT, _LIGHT, _RED, _YELLOW, _X, _Y = range(9, 16)
+_PLAIN, _COMPARED = 5, 16  # features that are not logarithms; features that compare the two
+# Rows of the smaller and the larger region's log area.
+SMALLER_AREA, LARGER_AREA = _PLAIN, _PLAIN + _POSITIVE
+_ONE, _TINY = np.float32(1), np.float32(0.02)
+
+
+@fast_kernel
+def _describe(
+    regions: np.ndarray, perimeters: np.ndarray, first: int, traits: np.ndarray, roots: np.ndarray
+) -> None:
+    for r in range(len(regions)):
+        sums, own = regions[r], traits[r]
+        share = _ONE / sums[0]
+        light, red, yellow = sums[4] * share, sums[5] * share, sums[6] * share
+        own[_AREA] = sums[0]
+        own[_OUTLINE] = (perimeters[r] + sums[1]) * np.sqrt(share)
+        own[_LIGHT_SPREAD] = abs(sums[7] * share - light * light) + 1
+        own[_COLOR_SPREAD] = abs(sums[8] * share - red * red - yellow * yellow) + 0.5
+        own[_FINE] = sums[9] * share + 0.05
+        own[_GRAIN] = sums[12] * share + 0.05
+        own[_TINT] = sums[14] * share + 0.05
+        own[_WIDE] = sums[15] * share + 0.1
+        own[_LEVEL], own[_SLANT] = sums[10] * share / own[_FINE], sums[11] * share / own[_FINE]
+        own[_STRIPES] = np.sqrt(own[_LEVEL] ** 2 + own[_SLANT] ** 2) + 0.1
+        own[_LIGHT], own[_RED], own[_YELLOW] = light, red, yellow
+        own[_X], own[_Y] = sums[2] * share, sums[3] * share
+        counts, root = sums[first:], roots[r]
+        for k in range(len(root)):
+            root[k] = np.sqrt(counts[k] * share)
+
+
+@fast_kernel
+def _norm(x: float, y: float) -> float:
+    return np.sqrt(x * x + y * y)
+
+
+@fast_kernel
+def _compare(
+    pairs: np.ndarray,
+    borders: np.ndarray,
+    perimeters: np.ndarray,
+    traits: np.ndarray,
+    roots: np.ndarray,
+    bounds: np.ndarray,
+    out: np.ndarray,
+) -> None:
+    for e in range(len(pairs)):
+        i, j = np.uint32(pairs[e, 0]), np.uint32(pairs[e, 1])
+        if traits[i, _AREA] > traits[j, _AREA]:
+            i, j = j, i
+        small, large, border = traits[i], traits[j], borders[e]
+        mean = _ONE / border[8]
+        out[0, e], out[1, e], out[2, e] = small[_LEVEL], large[_LEVEL], border[9] * mean
+        out[3, e], out[4, e] = small[_LIGHT], large[_LIGHT]
+        for k in range(_POSITIVE):
+            out[SMALLER_AREA + k, e], out[LARGER_AREA + k, e] = small[k], large[k]
+
+        row = LARGER_AREA + _POSITIVE
+        a1, b1, a2, b2 = small[_RED], small[_YELLOW], large[_RED], large[_YELLOW]
+        shade1, shade2 = 60 / (small[_LIGHT] + 16), 60 / (large[_LIGHT] + 16)
+        apart = (small[_X] - large[_X]) ** 2 + (small[_Y] - large[_Y]) ** 2
+        out[row, e] = border[8] / perimeters[i]
+        out[row + 1, e] = border[8] / perimeters[j]
+        out[row + 2, e] = border[8]
+        out[row + 3, e] = apart / (small[_AREA] + large[_AREA]) + _TINY
+        out[row + 4, e] = _norm(border[0], border[1]) * mean + 0.1  # how straight the border is
+        out[row + 5, e] = abs(small[_LIGHT] - large[_LIGHT]) + 1
+        out[row + 6, e] = _norm(a1 - a2, b1 - b2) + 0.5
+        out[row + 7, e] = _norm(a1 * shade1 - a2 * shade2, b1 * shade1 - b2 * shade2) + 0.5
+        out[row + 8, e] = abs(a1 * b2 - b1 * a2) / (_norm(a1, b1) + _norm(a2, b2) + _ONE) + 0.2
+        out[row + 9, e] = _norm(small[_LEVEL] - large[_LEVEL], small[_SLANT] - large[_SLANT]) + 0.05
+        for k, trait in enumerate((_GRAIN, _WIDE)):
+            change = abs(small[trait] - large[trait]) / (small[trait] + large[trait])
+            out[row + 10 + k, e] = change + _TINY
+        # Steps that keep their sign along the border mark an object; those of texture cancel.
+        for k in range(2):
+            out[row + 12 + 2 * k, e] = abs(border[2 + 3 * k]) * mean + 0.05
+            out[row + 13 + 2 * k, e] = _norm(border[3 + 3 * k], border[4 + 3 * k]) * mean + _TINY
+
+        row += _COMPARED
+        for k in range(len(bounds) - 1):
+            shared = np.float32(0)
+            for column in range(bounds[k], bounds[k + 1]):
+                shared += roots[i, column] * roots[j, column]
+            out[row + k, e] = abs(_ONE - shared) + np.float32(0.005)  # squared Hellinger distance
+        row += len(bounds) - 1
+        for k in range(len(border) - 10):
+            out[row + k, e] = border[10 + k] * mean + _TINY
+
+
+@fast_kernel
+def _add_perimeters(pairs: np.ndarray, borders: np.ndarray, perimeters: np.ndarray) -> None:
+    for e in range(len(pairs)):
+        perimeters[pairs[e, 0]] += borders[e, 8]
+        perimeters[pairs[e, 1]] += borders[e, 8]
+
+
+_BOUNDS = (HISTOGRAMS - HISTOGRAMS[0]).astype(np.uint64)
+
+
+def pair_features(graph: RegionGraph) -> np.ndarray:
+    """(features, pairs) float32."""
+    regions, pairs, borders = graph
+    perimeters = np.zeros(len(regions), np.float32)
+    traits = np.empty((len(regions), _Y + 1), np.float32)
+    roots = np.empty((len(regions), _BOUNDS[-1]), np.float32)
+    cues = borders.shape[1] - SIGNED - 2
+    count = LARGER_AREA + _POSITIVE + _COMPARED + len(_BOUNDS) - 1 + cues
+    out = np.empty((count, len(pairs)), np.float32)
+    _add_perimeters(pairs, borders, perimeters)
+    _describe(regions, perimeters, HISTOGRAMS[0], traits, roots)
+    _compare(pairs, borders, perimeters, traits, roots, _BOUNDS, out)
+    np.log(out[_PLAIN:], out=out[_PLAIN:])
+    return out
