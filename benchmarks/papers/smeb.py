@@ -108,7 +108,7 @@ def draw_photos(path: Path) -> None:
 def save(figure: Figure, path: Path, colors: int) -> None:
     figure.savefig(path, dpi=85)
     with Image.open(path) as drawn:
-        small = drawn.convert("RGB").quantize(colors, Image.Quantize.FASTOCTREE)
+        small = drawn.convert("RGB").quantize(colors, Image.Quantize.MAXCOVERAGE, kmeans=3)
     small.save(path, optimize=True)
 
 
