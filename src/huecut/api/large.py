@@ -67,7 +67,8 @@ def apply_to_file(
     """Label a TIFF or Zarr raster into a tiled TIFF, which keeps its georeference.
 
     Returns the table, and a preview of every `preview.provenance.reduction`-th label.
-    `census`, if the caller has this very file's under this mask, saves counting it again.
+    `census`, if the caller has this very file's under this mask, saves counting it again and
+    keeps its notes.
     """
     scene = Scene(path, model.settings.reading, mask)
     check_blockwise(model.settings, scene.name)
@@ -84,7 +85,7 @@ def apply_to_file(
 
     tally = table = None
     if census and census.bands == model.bands == 3:
-        tally = _tally(model, census.counts)
+        tally = tally_of(model, census.counts)
         table = LabelTable(census.counts.colors, tally.labels)
     work = partial(_Labelling, model, scene.shape, tile, step, table)
     with (
@@ -93,7 +94,8 @@ def apply_to_file(
         Sweep(scene, windows, work, client) as sweep,
     ):
         write_tiles(target, gathered(sweep), scene.shape, dtype, tile, scene.header.georeference)
-        summary = model.summarize(tally or sweep.total, sweep.provenance())
+        provenance = census.provenance if census else sweep.provenance()
+        summary = model.summarize(tally or sweep.total, provenance)
     areas = np.bincount(preview.ravel(), minlength=len(model.names) + 1)[1:]
     reduced = replace(summary, areas=areas, provenance=replace(summary.provenance, reduction=step))
     return summary, Labelling(**vars(reduced), labels=preview)
@@ -163,9 +165,9 @@ class _Labelling(Work):
         return encode_tiles(labels, self.tile), sample
 
     def total(self) -> Tally | None:
-        return _tally(self.model, self.running.total()) if self.running else self.tally
+        return tally_of(self.model, self.running.total()) if self.running else self.tally
 
 
-def _tally(model: Model, counts: ColorCounts) -> Any:
+def tally_of(model: Model, counts: ColorCounts) -> Any:
     labels, rows = model.label_colors(counts.colors), len(model.names) + 1
     return Tally(counts, color_totals(counts.colors, counts.weights, labels, rows), labels)

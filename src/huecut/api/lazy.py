@@ -12,7 +12,7 @@ import dask.array
 import numpy as np
 
 from huecut.api.census import Census, take_census
-from huecut.api.large import check_blockwise
+from huecut.api.large import check_blockwise, tally_of
 from huecut.api.model import Model
 from huecut.api.painting import Tally
 from huecut.api.result import Result
@@ -36,11 +36,21 @@ def census_of_array(array: Any, settings: Settings, mask: Any = None) -> Census:
     return replace(census, provenance=provenance)
 
 
-def apply_to_array(model: Model, array: Any, mask: Any = None) -> Result:
-    """One pass finds the table; `labels` is a Dask array that labels a block when asked for it."""
+def apply_to_array(
+    model: Model, array: Any, mask: Any = None, *, census: Census | None = None
+) -> Result:
+    """One pass finds the table; `labels` is a Dask array that labels a block when asked for it.
+
+    `census`, if the caller has this very array's under this mask, saves that pass and keeps its
+    notes.
+    """
     blocks = _Blocks(array, model.settings, mask)
     shape = blocks.scene.shape
-    summary = model.summarize(*blocks.total(partial(_tally, model, shape)))
+    if census and census.bands == model.bands == 3:
+        tally, provenance = tally_of(model, census.counts), census.provenance
+    else:
+        tally, provenance = blocks.total(partial(_tally, model, shape))
+    summary = model.summarize(tally, census.provenance if census else provenance)
     labels = blocks.mapped(partial(_labels, model, shape), label_dtype(len(model.names)))
     return Result(**vars(summary), labels=labels, model=model)
 

@@ -59,7 +59,8 @@ class ReadOptions:
 
     def pinned_to(self, provenance: "Provenance") -> "ReadOptions":
         """These options, fixed to the scale on which one image was read. The first pin holds."""
-        if self.sample_type is not None:
+        is_aside = self.value_range not in (None, provenance.value_range)  # 8-bit among deep files
+        if self.sample_type is not None or is_aside:
             return self
         return replace(self, value_range=provenance.value_range, sample_type=provenance.sample_type)
 

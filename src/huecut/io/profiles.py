@@ -16,19 +16,19 @@ _PIXELS_PER_THREAD = 1 << 19  # Each builds its own transform.
 @lru_cache(maxsize=16)
 def usable_profile(profile: bytes, bands: int) -> tuple[bytes | None, tuple[str, ...]]:
     """The profile, unless it does not fit or changes nothing; and what to tell the user."""
-    space = profile[16:20] if profile[36:40] == b"acsp" else None
-    if bands == 1 and space == b"RGB ":  # Editors leave it on a photo that they turn grey.
-        return None, ("its ICC profile is for RGB and the image is grey, so it was ignored",)
-    if space and space != _SPACES.get(bands, (None,))[0]:
-        kind = space.decode("ascii", "replace").strip()
-        return None, (f"its ICC profile is for {kind!r} data, which it is not, and was ignored",)
+    damaged = None, ("its ICC profile is damaged and was ignored",)
+    if profile[36:40] != b"acsp":
+        return damaged
+    if bands not in _SPACES or profile[16:20] != _SPACES[bands][0]:
+        kind = profile[16:20].decode("ascii", "replace").strip()
+        return None, (f"its ICC profile, for {kind!r} data, does not fit it and was ignored",)
     steps = np.arange(0, 256, 1 if bands == 1 else 17, dtype=np.uint8)
-    grid = np.stack(np.meshgrid(*[steps] * min(bands, 4)), axis=-1).reshape(1, -1, min(bands, 4))
+    grid = np.stack(np.meshgrid(*[steps] * bands), axis=-1).reshape(1, -1, bands)
     try:
         with decoding():
             shown = _transform(grid, profile)
     except ValueError:
-        return None, ("its ICC profile is damaged and was ignored",)
+        return damaged
     # The many profiles of sRGB differ by a level, and must give the labels of an untagged file.
     is_srgb = bands != 4 and np.abs(shown.astype(np.int16) - grid).max() <= 1
     return None if is_srgb else profile, ()

@@ -111,7 +111,7 @@ def settle_range(
         raise HuecutError(f"{extent}, but these classes use the value_range {_text(chosen)}")
     if given and chosen != given and options.sample_type is None:
         return chosen, (f"value_range {_text(given)} does not fit 8-bit data, read as 0..255",)
-    if high > 255 and extent.high > low and extent.high - low <= (high - low) / _DIMMEST:
+    if high >= 255 and extent.high > low and extent.high - low <= (high - low) / _DIMMEST:
         return chosen, (f"{extent}, which is very dark on its value_range of {_text(chosen)}",)
     return chosen, ()
 

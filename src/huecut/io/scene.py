@@ -130,7 +130,7 @@ def _with_bands(header: Header, bands: Any) -> tuple[Header, tuple[int, ...] | N
         colors=chosen,
         alpha=None if header.alpha in chosen else header.alpha,  # Near infrared is often so marked.
         profile=header.profile if chosen == header.colors else None,
-        notes=(),
+        notes=tuple(note for note in header.notes if "bands=" not in note),
     ), None
 
 

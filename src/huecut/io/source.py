@@ -15,6 +15,8 @@ from huecut.raster import Georeference, Window
 
 Samples = tuple[np.ndarray, np.ndarray | None]  # (h, w, bands), and (h, w) true where present
 
+_MOST_LEADING_BANDS = 16
+
 # EXIF orientation -> whether to swap the axes, then whether to reverse rows, and columns.
 _TURNS = {
     1: (False, False, False),
@@ -66,7 +68,8 @@ class ArraySource(Source):
         self.array, self.header = array, header
 
     def read(self, window: Window) -> Samples:
-        samples = np.asanyarray(self.array[slices(window)])
+        samples = self.array[slices(window)]
+        samples = np.asanyarray(samples.compute() if hasattr(samples, "dask") else samples)
         return samples if samples.ndim == 3 else samples[..., None], None
 
 
@@ -79,15 +82,21 @@ def array_header(shape: tuple[int, ...], dtype: np.dtype, has_bands: bool) -> He
     if 0 in shape:
         raise HuecutError(f"the image is empty: its shape is {shape}")
     bands = shape[2] if len(shape) == 3 else 1
+    moved = "channels-first; channels go last: use np.moveaxis(image, 0, -1)"
+    if looks_channels_first(shape):
+        raise HuecutError(f"the shape {shape} looks {moved}")
     if bands not in (1, 3, 4) and not has_bands:
-        hint = "if it is channels-first, use np.moveaxis(image, 0, -1); " if shape[0] <= 4 else ""
         raise HuecutError(
-            f"the shape {shape} has {bands} channels last, not 1, 3 or 4: {hint}"
-            'if they are bands, pass bands="all" or choose some'
+            f'the shape {shape} has {bands} channels, not 1, 3 or 4: pass bands="all" or choose '
+            "some" + f". Or it is {moved}" * (shape[0] <= 4)
         )
     alpha = 3 if bands == 4 and not has_bands else None
     colors = tuple(range(alpha or bands))
     return Header(shape=(shape[0], shape[1]), bands=bands, dtype=dtype, colors=colors, alpha=alpha)
+
+
+def looks_channels_first(shape: tuple[int, ...]) -> bool:
+    return len(shape) == 3 and shape[0] <= _MOST_LEADING_BANDS < min(shape[1:])
 
 
 def slices(window: Window) -> tuple[slice, slice]:

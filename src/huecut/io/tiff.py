@@ -32,15 +32,13 @@ class TiffSource(Source):
             if not tiff.pages:
                 raise HuecutError("the TIFF file is truncated")
             found = pictures(tiff)
+            check_complete(tiff, found[min(page or 1, len(found)) - 1], complaints)
             picture = found[choose_page(len(found), page)]
-            check_complete(tiff, picture)
             planes = picture.planes if level is None else [picture.levels[level]]
             self.header = describe(tiff, planes)
             self._planes = [_Directory(plane) for plane in planes]
             self._mask = None if picture.mask is None else _Directory(picture.mask)
             self._levels = len(picture.levels)
-            if any("invalid value offset" in complaint for complaint in complaints):
-                raise HuecutError("the TIFF file is truncated")
         if 0 in self.header.shape:
             raise HuecutError("the image is empty")
         self.chunk = self._planes[0].chunk

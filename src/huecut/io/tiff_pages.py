@@ -10,7 +10,7 @@ from huecut.errors import HuecutError
 from huecut.io.source import Header, known_orientation
 from huecut.raster import Georeference
 
-_PREVIEWS = {"thumbnail", "label", "macro", "map", "overview", "preview", "probability"}
+_PREVIEW = re.compile(r"(thumbnail|label|macro|overview|preview)( ?image)?", re.IGNORECASE)
 _SLIDES = {"svs", "ndpi", "bif", "philips"}  # The first series is the slide.
 _GEO_TAGS = (33550, 33922, 34264, 34735, 34736, 34737, 50844)
 _NO_DATA, _PROFILE, _ORIENTATION, _MAX_SAMPLE = 42113, 34675, 274, 281
@@ -28,7 +28,7 @@ class Picture(NamedTuple):
 def pictures(tiff: Any) -> list[Picture]:
     """The file's pages, as a user counts them: no previews, pyramid levels, masks or channels."""
     if tiff.is_ome or tiff.is_imagej or tiff.is_qpi or tiff.is_scn or _names_channels(tiff):
-        wanted = [series for series in tiff.series if series.name.lower() not in _PREVIEWS]
+        wanted = [series for series in tiff.series if not _PREVIEW.fullmatch(series.name)]
         return [picture for series in wanted or tiff.series for picture in _of_series(series)]
     if any(getattr(tiff, f"is_{kind}") for kind in _SLIDES):
         return _of_series(tiff.series[0])
@@ -76,12 +76,13 @@ def _of_series(series: Any) -> list[Picture]:
     return [Picture([planes[i] for i in row]) for row in places.reshape(-1, places.shape[-1])]
 
 
-def check_complete(tiff: Any, picture: Picture) -> None:
+def check_complete(tiff: Any, picture: Picture, complaints: list[str]) -> None:
     """tifffile reads what there is of a short file, so compare its tables with its length."""
     size, layout = tiff.filehandle.size, tiff.tiff
     tiff.filehandle.seek(tiff.pages.next_page_offset)
     link = tiff.filehandle.read(layout.offsetsize)
     is_short = len(link) < layout.offsetsize or struct.unpack(layout.offsetformat, link)[0] >= size
+    is_short |= any("invalid value offset" in complaint for complaint in complaints)
     for page in [*picture.planes, *picture.levels, picture.mask, tiff.pages[-1]]:
         if page is not None:
             offsets, counts = np.array(page.dataoffsets), np.array(page.databytecounts)
@@ -112,6 +113,9 @@ def describe(tiff: Any, planes: list[Any]) -> Header:
     if len(others) < wanted:
         raise HuecutError(f"its colour model needs {wanted} samples a pixel, and it has {bands}")
     unused = f'only the first {wanted} of {bands} bands are colour; bands="all" reads the rest too'
+    notes = [unused] if is_rgb and len(others) > wanted else []
+    if absent := sum(plane.databytecounts.count(0) for plane in planes):
+        notes.append(f"{absent} of its tiles or strips were never written, and are left out")
     no_data = page.tags.valueof(_NO_DATA)
     georeference = _georeference(tiff.pages.first)
     return Header(
@@ -130,7 +134,7 @@ def describe(tiff: Any, planes: list[Any]) -> Header:
         orientation=1 if georeference else known_orientation(page.tags.valueof(_ORIENTATION)),
         georeference=georeference,
         is_lossy=page.compression in _JPEG,
-        notes=(unused,) if is_rgb and len(others) > wanted else (),
+        notes=tuple(notes),
     )
 
 

@@ -8,11 +8,18 @@ import numpy as np
 
 from huecut.errors import HuecutError, import_extra
 from huecut.io.options import ReadOptions
-from huecut.io.source import Samples, Source, array_header, choose_page, decoding, slices
+from huecut.io.source import (
+    Samples,
+    Source,
+    array_header,
+    choose_page,
+    decoding,
+    looks_channels_first,
+    slices,
+)
 from huecut.raster import Window
 
 _BAND_AXES = {"c", "s", "band", "bands", "channel", "channels", "rgb"}
-_MOST_LEADING_BANDS = 16
 
 
 class ZarrSource(Source):
@@ -58,6 +65,6 @@ def open_zarr(path: Path, options: ReadOptions) -> ZarrSource:
 def _unnamed_axes(shape: tuple[int, ...]) -> list[str]:
     if len(shape) not in (2, 3):
         raise HuecutError(f"an array of shape {shape} needs its axes named, y and x among them")
-    if len(shape) == 3 and shape[0] <= _MOST_LEADING_BANDS < shape[2]:
+    if looks_channels_first(shape):
         return list("cyx")
     return list("yxc"[: len(shape)])
