@@ -11,7 +11,7 @@ from typing import Annotated
 import typer
 
 from huecut import __version__
-from huecut.cli import images, models, rate, view
+from huecut.cli import evaluate, images, models, rate, view
 from huecut.errors import HuecutError
 from huecut.io.exports.text import printable
 
@@ -27,6 +27,7 @@ app.command()(images.segment)
 app.command()(models.fit)
 app.command()(models.edit)
 app.command()(images.apply)
+app.command()(evaluate.evaluate)
 app.command()(view.view)
 app.add_typer(rate.app, name="rate")
 app.command()(images.demo)

@@ -5,6 +5,7 @@ Labels are taken as given: 0 is a label like any other, and a label need not be 
 """
 
 from collections.abc import Iterable, Sequence
+from statistics import fmean
 from typing import NamedTuple
 
 import numpy as np
@@ -35,6 +36,12 @@ class Overlaps(NamedTuple):
     def relabelled(self, table: np.ndarray) -> "Overlaps":
         """The overlaps after found label i becomes `table[i]`, without a pass over the pixels."""
         return _count_pairs(table[self.found], self.true, self.pixels)
+
+
+class RegionScores(NamedTuple):
+    covering: float
+    pri: float
+    vi: float
 
 
 class Scores(NamedTuple):
@@ -120,12 +127,21 @@ def matched_iou(overlaps: Overlaps) -> float:
     return float(np.mean(gains[rows, columns] - 1))
 
 
+def region_scores(annotations: Sequence[Overlaps]) -> RegionScores:
+    """One image's region scores, averaged over its annotations."""
+    measures = (covering, rand_index, variation_of_information)
+    return RegionScores._make(fmean(map(measure, annotations)) for measure in measures)
+
+
 def score_overlaps(annotations: Sequence[Overlaps]) -> Scores:
     """One image's scores, averaged over its annotations."""
-    measures = (covering, rand_index, variation_of_information, mean_iou, matched_iou)
-    means = [float(np.mean([measure(each) for each in annotations])) for measure in measures]
-    annotated = sum(each.pixels.sum() for each in annotations)
-    return Scores._make([*means, float(annotations[0].found.max() + 1), float(annotated)])
+    return Scores(
+        *region_scores(annotations),
+        mean_iou=fmean(map(mean_iou, annotations)),
+        matched_iou=fmean(map(matched_iou, annotations)),
+        labels=float(annotations[0].found.max() + 1),
+        annotated=float(sum(each.pixels.sum() for each in annotations)),
+    )
 
 
 def score(labels: np.ndarray, truths: Iterable[np.ndarray]) -> Scores:
@@ -140,4 +156,21 @@ def pool(images: Iterable[Scores]) -> Scores:
     weights = table[:, -1]
     return means._replace(
         covering=float(np.average(table[:, 0], weights=weights)), annotated=float(weights.sum())
+    )
+
+
+def best_levels(
+    table: np.ndarray, annotated: Sequence[float]
+) -> tuple[RegionScores, list[int], RegionScores]:
+    """From (images, levels, 3) region scores: the best of each at one level for the whole set,
+    those three levels, and the best with a level for each image."""
+    weights = np.ones((len(table), 3))
+    weights[:, 0] = annotated
+    higher_is_better = np.array([1, 1, -1])
+    merits = table * (higher_is_better * weights / weights.sum(axis=0))[:, None]
+    pooled = merits.sum(axis=0)
+    return (
+        RegionScores._make((pooled.max(axis=0) * higher_is_better).tolist()),
+        pooled.argmax(axis=0).tolist(),
+        RegionScores._make((merits.max(axis=1).sum(axis=0) * higher_is_better).tolist()),
     )

@@ -1,0 +1,174 @@
+"""`evaluate`: score huecut's methods, or any tool's label images, against ground truth."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache, partial
+from os import PathLike
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from huecut.clustering.methods import METHODS
+from huecut.errors import HuecutError, check_choice, check_integer
+from huecut.evaluation.scores import (
+    Overlaps,
+    RegionScores,
+    Scores,
+    best_levels,
+    count_overlaps,
+    pool,
+    region_scores,
+    score_overlaps,
+)
+from huecut.io.read import read_label_image
+from huecut.io.source import naming
+from huecut.io.truth import TRUTH_SUFFIXES, Listing, read_truth, truth_beside
+from huecut.runtime.threads import parallel_map
+
+FilePath = str | PathLike[str]
+_DETAILS = tuple(step / 50 for step in range(1, 50))
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    """`scores` are of the result as asked for. The best ones also consider every other level.
+
+    Each of the best scores is the best of its own kind, so they may come from different levels.
+    """
+
+    scores: Scores
+    best_over_set: RegionScores  # one level for all the images (ODS)
+    best_per_image: RegionScores  # each image's own best level (OIS)
+    best_levels: dict[str, str]  # for each score of `best_over_set`, the level that gave it
+    images: dict[str, Scores]
+    unscored: int  # ground-truth files that had no image
+
+
+class _Scored(NamedTuple):
+    scores: Scores
+    levels: Sequence[RegionScores]
+
+
+def evaluate(
+    images: FilePath | None = None,
+    *,
+    truth: FilePath | None = None,
+    labels: FilePath | Sequence[FilePath] | None = None,
+    method: str = "segment",
+    levels: Iterable[int] | None = None,
+    **options: Any,
+) -> Evaluation:
+    """Score a method on `images`, or the label images in `labels`, against `truth`.
+
+    images: a folder, or one file.
+    truth: a folder of BSDS500 .mat files or of mask images, named like the images. By default,
+        the groundTruth/ or masks/ beside the images/ folder.
+    labels: in place of `images`, a folder of label images from any tool. Further folders are
+        other levels of the same tool.
+    method: "segment", or a method of `cluster`.
+    levels: numbers of regions or classes to try for the best scores. By default, `segment`
+        tries its range of `detail`, and `cluster` nothing more.
+    options: those of `segment` or `cluster`.
+    """
+    if (images is None) == (labels is None):
+        raise HuecutError("give either images to label, or labels to score")
+    scorer: Callable[[Path, list[np.ndarray]], _Scored]
+    if images is not None:
+        check_choice("method", method, ["segment", *METHODS])
+        counts = None if levels is None else [check_integer("levels", n, 1) for n in levels]
+        sources = Listing(Path(images), labels=False)
+        truth = truth or truth_beside(Path(images))
+        if method == "segment":
+            scorer = partial(_score_regions, sources.root, counts, options)
+            names = [f"detail={d}" for d in _DETAILS]
+            names = names if counts is None else [f"n_regions={n}" for n in counts]
+        else:
+            scorer = partial(_score_classes, sources.root, counts, options | {"method": method})
+            names = [f"n_classes={n}" for n in counts or ()]
+    else:
+        if truth is None:
+            raise HuecutError("labels need truth to be scored against")
+        if options or levels is not None or method != "segment":
+            raise HuecutError("labels are scored as they are: drop the method and its options")
+        folders = [labels] if isinstance(labels, str | PathLike) else list(labels or ())
+        if not folders:
+            raise HuecutError("labels is empty")
+        sources, *others = (Listing(Path(folder)) for folder in folders)
+        scorer = partial(_score_files, sources.root, others)
+        names = [str(other.path) for other in others]
+
+    known = Listing(Path(truth), TRUTH_SUFFIXES)
+    is_one_pair = known.path.is_file() and sources.path.is_file()
+    truths = {file: known.path if is_one_pair else known.match(file) for file in sources.files}
+
+    def score_image(file: Path) -> _Scored:
+        return scorer(file, read_truth(truths[file]))
+
+    scored = parallel_map(score_image, sources.files)
+    table = np.array([[each.scores[:3], *each.levels] for each in scored])
+    over_set, chosen, per_image = best_levels(table, [each.scores.annotated for each in scored])
+    names = ["as asked", *names]
+    return Evaluation(
+        scores=pool(each.scores for each in scored),
+        best_over_set=over_set,
+        best_per_image=per_image,
+        best_levels={kind: names[i] for kind, i in zip(RegionScores._fields, chosen, strict=True)},
+        images={file.as_posix(): each.scores for file, each in zip(truths, scored, strict=True)},
+        unscored=len(known.files) - len(set(truths.values())),
+    )
+
+
+def _overlaps(path: Path, labels: np.ndarray, truths: list[np.ndarray]) -> list[Overlaps]:
+    with naming(str(path)):
+        return [count_overlaps(labels, truth) for truth in truths]
+
+
+def _score_all(path: Path, images: Iterator[np.ndarray], truths: list[np.ndarray]) -> _Scored:
+    scores = score_overlaps(_overlaps(path, next(images), truths))
+    return _Scored(scores, [region_scores(_overlaps(path, other, truths)) for other in images])
+
+
+def _score_files(
+    root: Path, others: list[Listing], file: Path, truths: list[np.ndarray]
+) -> _Scored:
+    paths = [root / file, *(other.match(file) for other in others)]
+    return _score_all(root / file, map(read_label_image, paths), truths)
+
+
+def _score_classes(
+    root: Path,
+    counts: list[int] | None,
+    options: dict[str, Any],
+    file: Path,
+    truths: list[np.ndarray],
+) -> _Scored:
+    from huecut.api.cluster import cluster
+
+    settings = [options, *(options | {"n_classes": count} for count in counts or ())]
+    return _score_all(root / file, (cluster(root / file, **s).labels for s in settings), truths)
+
+
+def _score_regions(
+    root: Path,
+    counts: list[int] | None,
+    options: dict[str, Any],
+    file: Path,
+    truths: list[np.ndarray],
+) -> _Scored:
+    from huecut.api.segment import segment
+
+    result = segment(root / file, **options)
+    hierarchy = result.hierarchy
+    leaves = _overlaps(root / file, hierarchy.leaf_image(), truths)
+    has_left_out = not result.labels.all()
+
+    @cache
+    def overlaps_at(count: int) -> list[Overlaps]:
+        groups = hierarchy.groups(min(max(count, hierarchy.fewest), hierarchy.most))
+        table = np.append(0, groups + 1) if has_left_out else groups
+        return [each.relabelled(table) for each in leaves]
+
+    counts = [hierarchy.count_at(detail) for detail in _DETAILS] if counts is None else counts
+    by_count = {count: region_scores(overlaps_at(count)) for count in set(counts)}
+    return _Scored(score_overlaps(overlaps_at(len(result.areas))), [by_count[n] for n in counts])
