@@ -23,6 +23,7 @@ class Census:
     probes: Probes | None  # only `auto` looks at neighbours
     provenance: Provenance
     smallest_image: int  # counted pixels, by which `auto` judges what is too small to matter
+    images: int = 1
 
     def __add__(self, other: "Census") -> "Census":
         """Join two blocks of one image."""
@@ -64,14 +65,14 @@ def pool(censuses: Iterable[Census]) -> Census:
     pooled: Census | None = None
     counts: list[Any] = []
     probes: list[Probes] = []
-    for census in censuses:
+    for images, census in enumerate(censuses, 1):
         pooled = pooled or census
         if census.bands != pooled.bands:
             raise HuecutError(
                 f"images of {pooled.bands} and of {census.bands} bands cannot share classes"
             )
         sizes = [size for size in (pooled.smallest_image, census.smallest_image) if size]
-        pooled = replace(pooled, smallest_image=min(sizes, default=0))
+        pooled = replace(pooled, smallest_image=min(sizes, default=0), images=images)
         counts.append(census.counts)
         # Join counts of like size, so that a long list is not rewritten for every image.
         while len(counts) > 1 and len(counts[-2]) <= 2 * len(counts[-1]):

@@ -36,9 +36,9 @@ def surroundings(census: Census, space: str) -> Surroundings:
     probes = to_space(census.probes.colors.reshape(-1, census.bands), space)
     probes *= 100 / SPANS[space]
     return Surroundings(
-        steadiness=census.probes.steadiness(census.counts.colors),
         probes=probes,
         seen=census.probes.seen,
         pixels=census.smallest_image,
+        is_study=census.images > 1,
         is_perceptual=space in ("lab", "luv"),
     )

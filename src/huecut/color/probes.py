@@ -18,9 +18,6 @@ _FAR_SHARE = 0.02  # of the image's side
 _FAR_LIMITS = (3, 24)  # pixels
 # A pool keeps this many probes for each coarse colour, so rare colours keep all of theirs.
 _POOLED_PER_COLOR = 48
-_CELLS = 4096
-_STEADY_STEP = 20  # levels
-_DOUBT = 2.0  # A colour starts with so many probes against it: one lucky probe proves little.
 _ALL_COUNT = frozen(np.empty((0, 0), np.bool_))
 
 
@@ -34,13 +31,6 @@ class Probes:
     def __add__(self, other: "Probes") -> "Probes":
         """Join what two blocks of one image saw."""
         return Probes(self.colors | other.colors, self.seen | other.seen)
-
-    def steadiness(self, colors: np.ndarray) -> np.ndarray:
-        """For each of (m, bands) colours, how often such pixels lie in an area, not on an edge."""
-        steady, probed = np.zeros(_CELLS), np.full(_CELLS, _DOUBT)
-        centres = _coarse_cells(self.colors[0])
-        _count_steady(frozen(self.colors), frozen(self.seen), centres, steady, probed)
-        return (steady / probed).take(_coarse_cells(colors))
 
 
 def take_probes(raster: Raster, window: Window, image_shape: tuple[int, int]) -> Probes:
@@ -60,35 +50,13 @@ def pool_probes(images: list[Probes]) -> Probes:
     colors = np.concatenate([probes.colors for probes in images], axis=1)
     seen = np.concatenate([probes.seen for probes in images], axis=1)
     order = np.random.default_rng(0).permutation(np.flatnonzero(seen[0]))
-    cells = _coarse_cells(colors[0, order])
+    coarse = colors[0, order, :3].astype(np.uint16) >> 4
+    cells = coarse @ np.array([256, 16, 1], np.uint16)[: coarse.shape[1]]
     by_cell = np.argsort(cells, kind="stable")
     cells = cells[by_cell]
     place = np.arange(len(cells)) - np.searchsorted(cells, cells)
     kept = order[by_cell[place < _POOLED_PER_COLOR]]
     return Probes(colors[:, kept], seen[:, kept])
-
-
-def _coarse_cells(colors: np.ndarray) -> np.ndarray:
-    cells = np.zeros(len(colors), np.uint16)
-    for band in colors.T[:3]:
-        cells <<= 4
-        cells |= band >> 4
-    return cells
-
-
-@kernel
-def _count_steady(
-    colors: np.ndarray, seen: np.ndarray, cells: np.ndarray, steady: np.ndarray, probed: np.ndarray
-) -> None:
-    for probe in range(len(cells)):
-        alike = 0
-        for arm in range(1, 5):
-            step = 0
-            for band in range(colors.shape[2]):
-                step = max(step, abs(np.int64(colors[arm, probe, band]) - colors[0, probe, band]))
-            alike |= ((step <= _STEADY_STEP) | (not seen[arm, probe])) << arm
-        probed[cells[probe]] += seen[0, probe]
-        steady[cells[probe]] += seen[0, probe] & (alike & 0b00110 > 0) & (alike & 0b11000 > 0)
 
 
 @kernel

@@ -12,8 +12,18 @@ from typing import Any, TypeVar, cast
 import numba
 import numpy as np
 from numba.core import event
+from numba.core.caching import FunctionCache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+class _DiskCache(FunctionCache):
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        try:
+            return super().load_overload(signature, context)
+        except (AttributeError, ImportError):  # An earlier release cached a type that has gone.
+            self.flush()
+            return None
 
 
 def _declare(function: Function, **flags: object) -> Function:
@@ -21,7 +31,7 @@ def _declare(function: Function, **flags: object) -> Function:
         function
     )
     with suppress(RuntimeError):  # Nowhere is writable: compile in each process instead.
-        dispatcher.enable_caching()
+        dispatcher._cache = _DiskCache(function)
     return cast(Function, dispatcher)
 
 

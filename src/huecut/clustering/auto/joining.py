@@ -17,10 +17,18 @@ class Evidence(NamedTuple):
     size: float  # log of the pair's share of the image, ruled by the smaller
     segregation: float  # 0 where they mingle as if by chance, 1 where they never meet
     valley: float  # whether they lie on different hills
+    vividness: float  # log of the pair's chroma: between vivid colours, a step shows less
 
 
 # Fitted by tools/fit_classes.py; docs/classes.md says on what.
-FITTED = Evidence(bias=-2.5, lightness=0.9, size=0.4, segregation=2.2, valley=0.9)
+FITTED = Evidence(
+    bias=-2.58, lightness=0.94, size=0.39, segregation=2.43, valley=0.87, vividness=-0.13
+)
+FITTED_FOR_STUDIES = Evidence(
+    bias=-1.39, lightness=1.91, size=0.14, segregation=2.59, valley=0.58, vividness=-0.07
+)
+
+CERTAIN = 10.0  # A pair that is beyond doubt scores above this.
 
 # Two colours look alike within these steps, in Lab units. Vivid ones need a longer step.
 _VISIBLE_LIGHTNESS = 3.0
@@ -28,40 +36,41 @@ _VISIBLE_CHROMA = 3.0
 _VISIBLE_PER_CHROMA = 0.075
 _NOISE_SEGREGATION = 0.2  # Groups that mingle so freely from pixel to pixel are noise.
 _UNMISTAKABLE = 4.0  # visible steps: so far apart, even mingled colours are two, not dithering
+_PALE = 10.0  # Lab units of chroma
+_STARK = 18.0  # Lab units between greys, for a pair of at least _STARK_SIZE
+_STARK_SIZE = 0.03
 _SOLID = 0.75  # of a flat colour's pixels have the same colour beside them
 _CLEAR_SEPARATION = 5.0  # standard deviations, which part two groups whatever their size
 
 
-def join(
-    groups: Moments,
-    hills: np.ndarray,
-    contacts: Contacts,
-    grain: float,
-    is_perceptual: bool,
-    counts: tuple[int, int],
-    evidence: Evidence = FITTED,
-) -> np.ndarray:
-    """Each group's class, from 0. Classes number between `counts`, and else as the score decides.
+class Groups(NamedTuple):
+    grown: Moments  # of each group with all that has joined it; weights are shares
+    cores: Moments  # of each group as it began
+    meetings: np.ndarray  # (2, k, k): how often two groups hold near, and far, pairs of pixels
+    hills: np.ndarray
+    is_perceptual: bool
 
-    `grain` is the variance that gathering colours into cells has hidden.
-    """
+
+def describe(
+    groups: Moments, hills: np.ndarray, contacts: Contacts, grain: float, is_perceptual: bool
+) -> Groups:
+    """`grain` is the variance that gathering colours into cells has hidden."""
     shares = groups.weights / groups.weights.sum()
     meetings = np.array([contacts.near(), contacts.far()]) * shares[:, None]
     meetings += meetings.transpose(0, 2, 1)
     covariances = groups.covariances + grain * np.eye(groups.means.shape[1])
     cores = Moments(shares, groups.means, covariances)
-    grown = Moments(shares.copy(), groups.means.copy(), covariances.copy())
-    owners, weights = np.arange(len(shares)), np.array(evidence, np.float64)
-    _join(_Groups(grown, cores, meetings, hills, is_perceptual), weights, *counts, owners)
+    return Groups(Moments(*map(np.copy, cores)), cores, meetings, hills, is_perceptual)
+
+
+def join(groups: Groups, evidence: Evidence, fewest: int, most: int, ceiling: float) -> np.ndarray:
+    """Each group's class, from 0, after joining the pair that scores least again and again.
+
+    It stops at `fewest` classes, or at a score above 0; past `most`, only at one above `ceiling`.
+    """
+    owners = np.arange(len(groups.hills))
+    _join(groups, np.array(evidence, np.float64), fewest, most, ceiling, owners)
     return np.unique(owners, return_inverse=True)[1]
-
-
-class _Groups(NamedTuple):
-    grown: Moments  # of each group with all that has joined it
-    cores: Moments  # of each group as it began
-    meetings: np.ndarray  # (2, k, k): how often two groups hold near, and far, pairs of pixels
-    hills: np.ndarray
-    is_perceptual: bool
 
 
 @kernel
@@ -86,7 +95,7 @@ def _gap(groups: Moments, a: int, b: int) -> tuple[float, float]:
 
 
 @kernel
-def _apartness(groups: _Groups, evidence: np.ndarray, a: int, b: int) -> float:
+def _apartness(groups: Groups, evidence: np.ndarray, a: int, b: int) -> float:
     """Positive where groups a and b should stay two classes."""
     (shares, means, _), meetings = groups.grown, groups.meetings
     squared, variance = _gap(groups.grown, a, b)
@@ -101,24 +110,29 @@ def _apartness(groups: _Groups, evidence: np.ndarray, a: int, b: int) -> float:
 
     score = evidence[0] + np.log(chroma + evidence[1] ** 2 * lightness) / 2
     score += evidence[2] * np.log(size + 1e-300) + evidence[3] * far + evidence[4] * valley
+    score += evidence[5] * np.log(1 + vividness / _PALE)
 
     visible = lightness / _VISIBLE_LIGHTNESS**2
     visible += chroma / (_VISIBLE_CHROMA + _VISIBLE_PER_CHROMA * vividness) ** 2
     is_noise = near < _NOISE_SEGREGATION
     if visible < 1 or size == 0 or (is_noise and not valley):
-        return min(score, 0.0) - 1e-9
+        return min(score, 0.0) - CERTAIN  # First, before a spot can be lost in their fringes.
+    # However finely they mingle, as print or nuclei do, colours this far apart are two materials.
+    contrast = np.sqrt(squared) / (_STARK + vividness / 4) * min(1.0, size / _STARK_SIZE) ** 0.75
+    score = max(score, np.log(contrast))
     if valley:  # Judge by the cores, which the blends on their slopes have not widened.
         squared, variance = _gap(groups.cores, a, b)
         is_real = not is_noise or visible > _UNMISTAKABLE**2
     else:  # Two flat colours may be too close for the hills' bins to part them.
         is_real = min(meetings[0, a, a] / shares[a], meetings[0, b, b] / shares[b]) > 2 * _SOLID
     if is_real and squared > _CLEAR_SEPARATION**2 * variance:
-        return max(score, np.log(visible) / 4)
+        is_certain = valley and visible > _UNMISTAKABLE**2
+        return max(score, np.log(visible) / 4) + CERTAIN * is_certain
     return score
 
 
 @kernel
-def _absorb(groups: _Groups, kept: int, gone: int) -> None:
+def _absorb(groups: Groups, kept: int, gone: int) -> None:
     (shares, means, covariances), meetings = groups.grown, groups.meetings
     shares[kept] += shares[gone]
     part = shares[gone] / max(shares[kept], 1e-300)
@@ -139,7 +153,7 @@ def _absorb(groups: _Groups, kept: int, gone: int) -> None:
 
 @kernel
 def _join(
-    groups: _Groups, evidence: np.ndarray, fewest: int, most: int, owners: np.ndarray
+    groups: Groups, evidence: np.ndarray, fewest: int, most: int, ceiling: float, owners: np.ndarray
 ) -> None:
     k = len(owners)
     scores = np.empty((k, k))
@@ -153,7 +167,7 @@ def _join(
                         scores[a, b] = _apartness(groups, evidence, a, b)
                     if scores[a, b] < lowest:
                         lowest, kept, gone = scores[a, b], a, b
-        if lowest > 0 and count <= most:
+        if lowest > (0.0 if count <= most else ceiling):
             return
         if groups.grown.weights[gone] > groups.grown.weights[kept]:
             kept, gone = gone, kept
