@@ -157,6 +157,41 @@ def test_a_profile_is_converted_to_srgb(format, image):
     assert np.abs(pixels - expected.astype(int)).max() <= 1
 
 
+def test_a_wide_gamut_is_clipped_as_lcms_does():
+    primaries = [0.68, 0.32, 1, 0.265, 0.69, 1, 0.15, 0.06, 1]  # Display P3's
+    p3 = imagecodecs.cms_profile("rgb", whitepoint=[0.3127, 0.329, 1], primaries=primaries, gamma=2)
+    noise = Image.fromarray(np.random.default_rng(0).integers(0, 256, (200, 200, 3), np.uint8))
+    expected = ImageCms.profileToProfile(noise, io.BytesIO(p3), ImageCms.createProfile("sRGB"))
+    pixels = read_bytes(saved(noise, "PNG", icc_profile=p3)).pixels
+    assert np.abs(pixels - np.asarray(expected, int)).max() <= 1
+
+
+def table_profile(space, corners):
+    """A printer's or scanner's kind of profile: a table of the corner colours' 8-bit Lab."""
+    inks, ramp = int(np.log2(len(corners))), bytes(range(256))
+    identity = struct.pack(">9i", *np.eye(3, dtype=int).ravel() << 16)
+    table = b"mft1\0\0\0\0" + bytes([inks, 3, 2, 0]) + identity + ramp * inks
+    table += np.uint8(corners).tobytes() + ramp * 3
+    head = struct.pack(">I4xI", 144 + len(table), 0x02100000) + b"scnr" + space + b"Lab "
+    head = (head + bytes(12) + b"acsp").ljust(128, b"\0")
+    return head + struct.pack(">I4sII", 1, b"A2B0", 144, len(table)) + table
+
+
+@pytest.mark.parametrize(("mode", "space"), [("RGB", b"RGB "), ("CMYK", b"CMYK")])
+def test_a_table_profile_is_converted(mode, space):
+    corners = np.random.default_rng(0).integers(90, 170, (2 ** len(mode), 3))
+    profile, image = table_profile(space, corners), Image.fromarray(PHOTO).convert(mode)
+    srgb = ImageCms.createProfile("sRGB")
+    expected = ImageCms.profileToProfile(image, io.BytesIO(profile), srgb, outputMode="RGB")
+    raster = read_bytes(saved(image, "TIFF", icc_profile=profile))
+    assert distance(raster.pixels, expected) < 1 < distance(raster.pixels, PHOTO)
+    assert raster.provenance.notes == ()
+
+
+def test_bmp_rows_are_padded():
+    assert np.array_equal(read_bytes(saved(PHOTO[:5, :7], "BMP")).pixels, PHOTO[:5, :7])
+
+
 def test_a_grey_profile_is_converted():
     linear = imagecodecs.cms_profile("gray", gamma=1.0)
     data = saved(np.uint8([[0, 55, 255]]), "PNG", icc_profile=linear)

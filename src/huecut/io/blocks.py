@@ -153,7 +153,7 @@ class Sweep:
                 return job.take(works[get_ident()], window)
 
         with ThreadPoolExecutor(threads, "huecut-blocks") as pool:
-            yield from _in_order(partial(pool.submit, take), windows, 4 * threads)
+            yield from _in_order(lambda at: pool.submit(take, at), windows, 4 * threads)
             for total in pool.map(_total, works.values()):
                 self._add(total)
 

@@ -52,6 +52,8 @@ def open_photo(file: BinaryIO, start: bytes, page: int | None, limit: int) -> Ar
         return _decode_jpeg(image, file)
     if len(frames) == 1 and image.format == "PNG" and image.mode != "P":
         return _decode_png(image, file)
+    if image.format == "BMP" and image.tile[0].args[0] == "BGR":
+        return _view_bmp(image, file)
     return _load(image)
 
 
@@ -132,6 +134,13 @@ def _decode_png(image: Any, file: BinaryIO) -> ArraySource:
     if bits >= 8:
         return _described(image, samples)
     return _described(image, samples // (255 // (2**bits - 1)), bits=bits)
+
+
+def _view_bmp(image: Any, file: BinaryIO) -> ArraySource:
+    (width, height), (_, stride, direction) = image.size, image.tile[0].args
+    file.seek(image.tile[0].offset)
+    rows = np.frombuffer(file.read(height * stride), np.uint8).reshape(height, stride)
+    return _described(image, rows[::direction, : 3 * width].reshape(height, width, 3)[..., ::-1])
 
 
 def _load(image: Image.Image) -> ArraySource:

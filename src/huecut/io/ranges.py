@@ -7,7 +7,7 @@ import numpy as np
 
 from huecut.errors import HuecutError
 from huecut.io.options import ReadOptions
-from huecut.io.samples import map_strips
+from huecut.io.samples import contiguous, map_strips
 from huecut.io.source import Header
 
 Range = tuple[float, float]
@@ -37,7 +37,7 @@ def measure(samples: np.ndarray, valid: np.ndarray | None) -> Extent:
     """The extent of (h, w, bands) `samples` where `valid`; NaN or infinite if any of those is."""
 
     def of_strip(rows: slice) -> Extent:
-        values = samples[rows]
+        values = contiguous(samples[rows], samples.dtype)
         if valid is not None and not valid[rows].all():
             values = values.reshape(-1, samples.shape[2]).compress(valid[rows].ravel(), axis=0)
         if not values.size:

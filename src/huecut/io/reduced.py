@@ -8,6 +8,7 @@ from functools import partial
 import numpy as np
 
 from huecut.io.blocks import Sweep, Work, plan_blocks
+from huecut.io.samples import map_strips
 from huecut.io.scene import Scene
 from huecut.io.source import turned_shape
 from huecut.raster import Raster, Window
@@ -46,11 +47,17 @@ def shrink(scene: Scene, factor: int) -> Raster:
     if shape != (rows, columns):
         missing = (0, max(0, rows - shape[0])), (0, max(0, columns - shape[1])), (0, 0)
         sums = np.pad(sums, missing, "edge")[:rows, :columns]
-    counts = sums[..., -1:]
-    pixels = ((sums[..., :-1] + counts // 2) // np.maximum(counts, 1)).astype(np.uint8)
+    counts, pixels = sums[..., -1], np.empty((rows, columns, scene.bands), np.uint8)
+
+    def divide(strip: slice) -> None:
+        divisor = np.maximum(counts[strip], 1)
+        for band in range(scene.bands):
+            pixels[strip, :, band] = (sums[strip, :, band] + divisor // 2) // divisor
+
+    map_strips(divide, sums.shape)
     note = f"read at 1/{step * rest} of its resolution: {columns:,} x {rows:,} pixels"
     provenance = replace(provenance, reduction=step * rest, notes=(*provenance.notes, note))
-    return Raster(frozen(pixels), None if counts.all() else frozen(counts[..., 0] > 0), provenance)
+    return Raster(frozen(pixels), None if counts.all() else frozen(counts > 0), provenance)
 
 
 def _best_level(scene: Scene, factor: int) -> tuple[Scene, int]:
