@@ -5,7 +5,7 @@ import numpy as np
 SETTINGS = {
     "HCPC": {"bins": 20, "similarity": 0.03, "relative_weight": 0.3},
     "EPCH": {"similarity": 0.4, "max_no_cluster": 5},
-    "REVBH": {"similarity": 0.4, "max_no_cluster": 5},
+    "REVBH": {"similarity": 0.3, "dense_share": 0.5, "max_no_cluster": 5},
 }
 
 

@@ -31,8 +31,10 @@ def test_peaks_agree_with_a_dense_histogram(seed):
     np.testing.assert_allclose(seeds, reference.peak_seeds(rows.astype(float), 6))
 
 
-@pytest.mark.parametrize("count", [300, 20_000])  # Without cells, and with them.
-@pytest.mark.parametrize("dimensions", [1, 2, 3, 5])
+@pytest.mark.parametrize(
+    ("dimensions", "count"),
+    [(1, 50), (2, 300), (5, 3000), (1, 9000), (2, 20_000), (4, 270_000)],  # The last have cells.
+)
 def test_skipping_cells_changes_nothing_in_lloyds_iteration(dimensions, count):
     rows, _ = make_blobs(count, min(dimensions, 3), centers=6, cluster_std=0.8, random_state=count)
     rows = rows @ np.random.default_rng(0).normal(size=(rows.shape[1], dimensions)) + 100

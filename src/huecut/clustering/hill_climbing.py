@@ -4,7 +4,6 @@ import numpy as np
 
 from huecut.clustering.assignment import Clustering
 from huecut.clustering.cells import gather_cells
-from huecut.clustering.distinct import distinct_columns
 from huecut.clustering.lloyd import NearestCentroid, lloyd
 from huecut.errors import check_integer
 from huecut.runtime.jit import kernel
@@ -23,13 +22,10 @@ def fit_hc(
     bins = check_integer("bins", bins, 1, MOST_BINS)
     low = points.min(axis=1)
     extent = points.max(axis=1) - low
-    cells = gather_cells(points, weights, low, extent, bins)
-    occupied, homes = distinct_columns(cells.bins)
-    peaks = histogram_peaks(occupied, np.bincount(homes, cells.weights))
-    seeds = low + (peaks + 0.5) * extent / bins
+    cells, histogram = gather_cells(points, weights, low, extent, bins)
+    seeds = low + (histogram_peaks(*histogram) + 0.5) * extent / bins
     assignment = NearestCentroid(lloyd(points, weights, cells, seeds))
-    labels = assignment.predict(points)
-    return Clustering(assignment, labels)
+    return Clustering(assignment, assignment.predict(points))
 
 
 def histogram_peaks(occupied: np.ndarray, heights: np.ndarray) -> np.ndarray:
