@@ -70,7 +70,7 @@ def _length(slope: np.ndarray, out: np.ndarray) -> None:
 def measure_pixels(rgb: np.ndarray, scale: float) -> Cues:
     """The cues of (H, W, 3) sRGB, whose sides are `scale` times those of the usual image."""
     height, width = rgb.shape[:2]
-    # One block, scratch included: the allocator keeps it for the next image, unlike many small ones.
+    # One block, scratch included: unlike many small ones, the allocator keeps it for next time.
     block = np.empty((16, height, width), np.float32)
     fine, scratch, flat = block[:12], block[12:], block.reshape(16, -1)
     colors = rgb.reshape(-1, 3)

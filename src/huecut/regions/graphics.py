@@ -141,7 +141,7 @@ def _settle(
         best, least = labels[pixel], np.inf
         for source in around:
             label = labels[source]
-            if label in (0, _UNDECIDED):
+            if (label == 0) | (label == _UNDECIDED):
                 continue
             cost = 0.0
             for channel in range(3):
@@ -159,7 +159,7 @@ def _settle(
 
 
 def _settle_borders(labels: np.ndarray, level: Level, means: np.ndarray, noise: float) -> None:
-    """Give each border pixel the neighbouring label that its colour and neighbours make likeliest."""
+    """Give each border pixel the label nearby that its colour and neighbours make likeliest."""
     border = labels == _UNDECIDED
     for one, other in (np.s_[:, 1:], np.s_[:, :-1]), (np.s_[1:], np.s_[:-1]):
         differ = labels[one] != labels[other]

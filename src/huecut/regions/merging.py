@@ -87,7 +87,7 @@ def _meeting_steps(
 
 
 def meeting_steps(tree: Tree, count: int, pairs: np.ndarray) -> np.ndarray:
-    """The merge that unites each pair of the `count` first regions: -1 to len(merges), for never."""
+    """The merge that unites each pair of the `count` first regions; len(merges) for never."""
     steps, absorbed = len(tree.merges), tree.merges[:, 0]
     parents, absorbed_at = np.arange(count, dtype=np.int32), np.full(count, steps, np.int32)
     parents[absorbed], absorbed_at[absorbed] = tree.merges[:, 1], np.arange(steps)

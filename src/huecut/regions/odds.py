@@ -1,4 +1,4 @@
-"""The log odds that two regions belong to different things: a logistic model, quadratic in features.
+"""The log odds that two regions are different things: logistic regression with quadratic terms.
 
 Every fitted constant stands in fitted.json, which tools/fit_regions.py writes.
 """

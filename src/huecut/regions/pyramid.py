@@ -82,7 +82,7 @@ def _likeliest(
     """Of the four nearest coarse pixels' labels, the best by nearness and by colour."""
     best, best_gain = own, 0.0
     for label in (side, above, corner):
-        if label in (own, 0):
+        if (label == own) | (label == 0):
             continue
         # Three other labels outweigh the pixel's own, which rounds the corners of blocks.
         gain = 0.24 * ((side == label) + (above == label) - (side == own) - (above == own))
