@@ -95,7 +95,9 @@ def apply_to_file(
     ):
         write_tiles(target, gathered(sweep), scene.shape, dtype, tile, scene.header.georeference)
         provenance = census.provenance if census else sweep.provenance()
-        summary = model.summarize(tally or sweep.total, provenance)
+        total = tally or sweep.total
+        tally = tally_of(model, total) if isinstance(total, ColorCounts) else total
+        summary = model.summarize(tally, provenance)
     areas = np.bincount(preview.ravel(), minlength=len(model.names) + 1)[1:]
     reduced = replace(summary, areas=areas, provenance=replace(summary.provenance, reduction=step))
     return summary, Labelling(**vars(reduced), labels=preview)
@@ -141,7 +143,7 @@ class _Counting(Work):
 
 @dataclass
 class _Labelling(Work):
-    """A block gives its compressed tiles and its part of the preview. The total is a `Tally`."""
+    """A block gives its compressed tiles and its part of the preview."""
 
     model: Model
     shape: tuple[int, int]
@@ -164,8 +166,8 @@ class _Labelling(Work):
         sample = labels[-window.top % step :: step, -window.left % step :: step].copy()
         return encode_tiles(labels, self.tile), sample
 
-    def total(self) -> Tally | None:
-        return tally_of(self.model, self.running.total()) if self.running else self.tally
+    def total(self) -> ColorCounts | Tally | None:
+        return self.running.total() if self.running else self.tally
 
 
 def tally_of(model: Model, counts: ColorCounts) -> Any:
