@@ -84,7 +84,7 @@ def test_fit_goes_on_past_images_that_do_not_belong():
         ("", [("class 1", 0.4), ("class 2", 0.35), ("class 3", 0.25)]),
         ("--name 1=soil --merge 2,3", [("class 1", 0.6), ("soil", 0.4)]),
         ("--merge 2,3=rest --exclude 1", [("rest", 1)]),
-        ("--name 3=sky --exclude sky", [("class 1", 0.4 / 0.75), ("class 2", 0.35 / 0.75)]),
+        ("--name 3=sky --exclude sky", [("class 1", 40 / 75), ("class 2", 35 / 75)]),
         ("--merge 2,3=x --split x --name 1=soil", [("soil", 0.4), ("x 1", 0.35), ("x 2", 0.25)]),
     ],
 )

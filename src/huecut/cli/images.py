@@ -1,5 +1,6 @@
 """The commands that label images: cluster, segment, apply and demo."""
 
+import errno
 from dataclasses import replace
 from importlib.util import find_spec
 from pathlib import Path
@@ -175,8 +176,8 @@ def _label(
         say("Stopped. The same command with --resume goes on from here.")
         raise typer.Exit(130) from None
     except OSError as error:
-        cause = error.strerror or error
-        raise HuecutError(f"cannot write to {out}: {cause}; once it can, add --resume") from error
+        advice = "; make room, then add --resume" * (error.errno in (errno.ENOSPC, errno.EDQUOT))
+        raise HuecutError(f"cannot write to {out}: {error.strerror or error}{advice}") from error
     done = len(inputs) - display.failures
     if json:
         print_json("images", run.records(), failed=display.failures)

@@ -14,7 +14,7 @@ from huecut.labelling import Labelling
 from huecut.raster import shown_as_rgb
 
 _BORDER_COLOR = (255, 235, 0)
-_PIXELS_PER_LINE_WIDTH = 1200  # lines stay visible when a large photo is fitted to a screen
+_PIXELS_PER_LINE_WIDTH = 700  # lines stay visible when a large photo is fitted to a screen
 _LONGEST_JPEG_SIDE = 65_500
 
 
