@@ -16,12 +16,15 @@ from huecut.runtime.threads import parallel_map
 # Columns of a zone's sums, after red, green and blue. Steps lie between neighbours in a run.
 AREA, SQUARES, STEPS, STEP_SQUARES = range(3, 7)
 LEAST_NOISE = 0.02
-_SAMPLED_ROWS, _SAMPLED_COLUMNS, _WINDOW = 24, 2048, 8
+_SAMPLED_ROWS, _SAMPLED_COLUMNS, _FEWEST_STEPS = 24, 2048, 32
 # In units of the noise's variance. A pixel this far from its run's mean ends the run, and so does
 # a moving average that has drifted this far.
 _JUMP, _DRIFT = 5.5, 1.15
+_CHANCE = 50.0  # noise alone can make a step this large, in the noisiest zones
 # Zones join in passes, the surest first, so that a thin line gathers before it faces the ground.
 _EVIDENCE = (2.0, 6.0, 15.0, 30.0, 30.0, 30.0)
+# Runs gather with their like, which exaggerates differences; so area counts only up to this.
+_SURE_AREA = 60.0
 
 
 class Zones(NamedTuple):
@@ -35,9 +38,17 @@ class Zones(NamedTuple):
 
 @kernel
 def _scan(
-    rows: np.ndarray, valid: np.ndarray, noise: float, starts: np.ndarray, sums: np.ndarray
+    rows: np.ndarray,
+    valid: np.ndarray,
+    noise: float,
+    chance: float,
+    starts: np.ndarray,
+    sums: np.ndarray,
 ) -> int:
-    """Cut the rows into runs of one colour. Returns how many, or -1 if they do not fit."""
+    """Cut the rows into runs of one colour. Returns how many, or -1 if they do not fit.
+
+    The step that ends a run counts among its steps if it is less than `chance`.
+    """
     count, width = 0, rows.shape[1] // 3
     for y in range(len(rows)):
         line, x = rows[y], 0
@@ -51,6 +62,7 @@ def _scan(
             r0, g0, b0 = float(line[3 * x]), float(line[3 * x + 1]), float(line[3 * x + 2])
             red, green, blue = slow_r, slow_g, slow_b = r0, g0, b0
             area, squares, steps = 1.0, r0 * r0 + g0 * g0 + b0 * b0, 0.0
+            cut = False
             x += 1
             while x < width and (len(valid) == 0 or valid[y, x]):
                 r = float(line[np.uint64(3 * x)])
@@ -62,24 +74,30 @@ def _scan(
                 drift = (area * slow_r - red) ** 2 + (area * slow_g - green) ** 2
                 drift += (area * slow_b - blue) ** 2
                 unit = noise * area * (area + 1)
+                step = (r - r0) ** 2 + (g - g0) ** 2 + (b - b0) ** 2
                 if (jump > _JUMP * unit) | (drift > _DRIFT * unit):
+                    cut = step < chance
+                    steps += step * cut
                     break
                 red, green, blue, area = red + r, green + g, blue + b, area + 1
                 squares += r * r + g * g + b * b
-                steps += (r - r0) ** 2 + (g - g0) ** 2 + (b - b0) ** 2
+                steps += step
                 r0, g0, b0 = r, g, b
                 x += 1
-            for column, total in enumerate((red, green, blue, area, squares, area - 1, steps)):
+            totals = red, green, blue, area, squares, area - 1 + cut, steps
+            for column, total in enumerate(totals):
                 sums[count, column] = total
             count += 1
     return count
 
 
-def _scanned(level: Level, rows: slice, noise: float) -> tuple[np.ndarray, np.ndarray] | None:
+def _scanned(
+    level: Level, rows: slice, noise: float, chance: float
+) -> tuple[np.ndarray, np.ndarray] | None:
     lines = level.rows[rows]
     starts = np.empty(lines.size // 6 + len(lines) + 64, np.int64)
     sums = np.empty((len(starts), 7))
-    count = _scan(lines, level.flags[rows], noise, starts, sums)
+    count = _scan(lines, level.flags[rows], noise, chance, starts, sums)
     if count < 0:
         return None
     return starts[:count] + rows.start * level.rgb.shape[1], sums[:count].copy()
@@ -102,13 +120,13 @@ def _noise_if_flat(level: Level) -> float | None:
     squares = np.einsum("yxc,yxc->yx", steps, steps)
     squares = squares.ravel() if valid is None else squares[valid[:, 1:] & valid[:, :-1]]
     noise = LEAST_NOISE
-    if 2 * np.count_nonzero(squares) > len(squares) >= _WINDOW:
-        windows = squares[: len(squares) // _WINDOW * _WINDOW].reshape(-1, _WINDOW)
-        usual = np.sort(windows.mean(axis=1))[len(windows) // 3]  # Others may hold an edge.
+    if 2 * np.count_nonzero(squares) > len(squares) >= _FEWEST_STEPS:
+        rank = len(squares) * 2 // 3  # Larger steps may be edges.
+        usual = np.partition(squares, rank)[rank]
         noise += float(squares[squares <= 12 * usual].mean()) / 2
     elif squares.any():  # Faint noise leaves most steps at 0.
         noise += float(np.mean(squares * (squares <= 3))) / 2
-    found = _scanned(sample, slice(0, len(sample.rgb)), noise)
+    found = _scanned(sample, slice(0, len(sample.rgb)), noise, 0.0)
     if found is None:
         return None
     sums = found[1]
@@ -137,7 +155,7 @@ def _join_alike(
             distance += (sums[a, channel] / large - sums[b, channel] / small) ** 2
         # Clipping at black or white leaves some zones less noisy than others.
         variance = max(noise, sums[a, STEP_SQUARES] / (2 * sums[a, STEPS] + 8))
-        if distance * large * small <= evidence * variance * (large + small):
+        if distance * min(large * small / (large + small), _SURE_AREA) <= evidence * variance:
             parents[b] = a
             for column in range(sums.shape[1]):
                 sums[a, column] += sums[b, column]
@@ -150,10 +168,20 @@ def _join_alike(
 def find_zones(level: Level) -> Zones | None:
     """The image's zones, or None where it plainly has none."""
     noise = _noise_if_flat(level)
-    if noise is None:
+    zones = None if noise is None else _zones(level, noise)
+    if zones is None:
         return None
+    # Clipping at black or white may have left the ground less noisy than the shapes.
+    large = zones.sums[zones.sums[:, STEPS] >= 100]
+    loudest = (large[:, STEP_SQUARES] / (2 * large[:, STEPS])).max(initial=0)
+    return _zones(level, min(loudest, 4 * zones.noise)) if loudest > 1.4 * zones.noise else zones
+
+
+def _zones(level: Level, noise: float) -> Zones | None:
     height, width = level.rgb.shape[:2]
-    parts = parallel_map(lambda rows: _scanned(level, rows, noise), bands(height, width))
+    parts = parallel_map(
+        lambda rows: _scanned(level, rows, noise, _CHANCE * noise), bands(height, width)
+    )
     if any(part is None for part in parts):
         return None
     starts, sums = map(np.concatenate, zip(*filter(None, parts), strict=True))

@@ -10,8 +10,8 @@ from huecut.regions.runs import connected_pieces, encode, paint
 from huecut.runtime.jit import kernel
 
 _UNDECIDED = 0xFFFF  # the label of pixels that wait for a neighbour's
-_SPECK = 2  # pixels; no region is this small, unless the image is tiny
-_TINY_IMAGE = 256
+# Shapes of so few pixels are noise, unless the picture is crisp and has only a few of them.
+_SPECK, _MOST_DOTS = 2, 8
 _SMOOTHNESS = 1.5  # the log odds against differing from one neighbour
 _GRID = 32  # zones are cut into cells, so that `n_regions` can exceed their number
 
@@ -29,17 +29,17 @@ def graphic_leaves(level: Level) -> Leaves | None:
         return None
 
     fringe = _fringe(zones, thin, level)
-    shapes, corners = _join_strokes(zones, colors, thin & ~fringe)
-    shape_areas = np.bincount(shapes, areas)
-    kept = shape_areas > _SPECK * (areas.sum() > _TINY_IMAGE)
-    kept[shapes[fringe]] = False
+    shapes, corners = _join_strokes(zones, colors, thin, areas < 1.1 * perimeters)
+    shape_areas = np.bincount(shapes, areas * ~fringe)
+    kept = shape_areas > _SPECK
+    if not fringe.any() and np.count_nonzero(~kept) <= _MOST_DOTS:
+        kept[shapes[_stands_out(zones, colors)]] = True
     if kept.sum() >= _UNDECIDED:
         return None
-    table = np.where(kept, np.cumsum(kept), _UNDECIDED).astype(np.uint16)
-    means = np.zeros((_UNDECIDED + 1, 3))
-    for channel in range(3):
-        means[table, channel] = np.bincount(shapes, zones.sums[:, channel]) / shape_areas
-    labels = paint(zones.runs, zones.of_run, table[shapes])
+    table = np.where(kept[shapes] & ~fringe, np.cumsum(kept)[shapes], _UNDECIDED).astype(np.uint16)
+    totals = np.column_stack([np.bincount(table, sums) for sums in zones.sums.T[: AREA + 1]])
+    means = totals[:, :3] / np.maximum(totals[:, 3:], 1)
+    labels = paint(zones.runs, zones.of_run, table)
     _settle_borders(labels, level, means, zones.noise)
     _bridge(labels.ravel(), corners)
     return _leaves(labels, means)
@@ -62,6 +62,13 @@ def _is_graphic(zones: Zones, colors: np.ndarray, thin: np.ndarray, perimeters: 
     faint = (contrasts.max(axis=1, initial=0) < 2.5**2) | (contrasts.sum(axis=1) < 2 * zones.noise)
     lengths = zones.lengths[between_solids]
     return bool(lengths[faint].sum() <= 0.02 * perimeters[~thin].sum())
+
+
+def _stands_out(zones: Zones, colors: np.ndarray) -> np.ndarray:
+    """Which zones differ from all their neighbours by far more than noise."""
+    a, b = zones.touching.T
+    faint = np.square(colors[a] - colors[b]).sum(axis=1) < 50 * zones.noise
+    return np.bincount(zones.touching[faint].ravel(), minlength=len(colors)) == 0
 
 
 def _fringe(zones: Zones, thin: np.ndarray, level: Level) -> np.ndarray:
@@ -87,15 +94,15 @@ def _fringe(zones: Zones, thin: np.ndarray, level: Level) -> np.ndarray:
 
 
 def _join_strokes(
-    zones: Zones, colors: np.ndarray, stroke: np.ndarray
+    zones: Zones, colors: np.ndarray, thin: np.ndarray, narrow: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Gather thin zones of like colour that touch, even at a corner, into one line.
+    """Gather narrow zones of like colour that touch into one line; thin ones, even at a corner.
 
     Returns each zone's shape, and for each corner its (2,) pixels and the (2,) between them.
     """
-    chosen = np.flatnonzero(stroke[zones.of_run])
+    chosen = np.flatnonzero(thin[zones.of_run])
     starts, stops, width = zones.runs.starts[chosen], zones.runs.stops[chosen], zones.runs.shape[1]
-    pairs, corners = [zones.touching[stroke[zones.touching].all(axis=1)]], []
+    pairs, corners = [zones.touching[narrow[zones.touching].all(axis=1)]], []
     for ends, lower_ends, side in (stops - 1, starts, 1), (starts, stops - 1, -1):
         targets = ends + width + side
         lower = np.minimum(np.searchsorted(lower_ends, targets), len(chosen) - 1)
@@ -103,15 +110,19 @@ def _join_strokes(
         pairs.append(zones.of_run[np.column_stack([chosen[meet], chosen[lower[meet]]])])
         corners.append(ends[meet, None] + np.array([0, width + side, side, width]))
 
-    # Like colours are nearer to each other than to the ground, a zone's largest neighbour.
+    # Like colours are shades of one ink on the ground, which is the largest zone nearby.
     own, other = np.vstack([zones.touching, zones.touching[:, ::-1]]).T
-    contrast = np.zeros(len(colors))
-    if len(own):
-        ground = other[largest_of_each(own, zones.sums[other, AREA])]
-        contrast[: len(ground)] = np.linalg.norm(colors[: len(ground)] - colors[ground], axis=1)
+    ground, areas = np.arange(len(colors)), zones.sums[:, AREA]
+    for _ in range(3 if len(own) else 0):
+        nearby = np.append(ground, ground[other])
+        ground = nearby[largest_of_each(np.append(np.arange(len(colors)), own), areas[nearby])]
     candidates = np.vstack(pairs)
-    distance = np.linalg.norm(colors[candidates[:, 0]] - colors[candidates[:, 1]], axis=1)
-    alike = distance < 0.6 * contrast[candidates].min(axis=1)
+    grounds = ground[candidates]
+    larger = grounds[np.arange(len(grounds)), areas[grounds].argmax(axis=1)]
+    inks = colors[candidates] - colors[larger, None]
+    strengths = np.linalg.norm(inks, axis=2)
+    alike = (inks[:, 0] * inks[:, 1]).sum(axis=1) > 0.97 * strengths.prod(axis=1)
+    alike &= strengths.min(axis=1) > 0.5 * strengths.max(axis=1)
     return join(candidates[alike], len(colors))[0], np.vstack(corners)
 
 
