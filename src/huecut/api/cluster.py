@@ -51,7 +51,11 @@ def cluster(
     general = {"method": method, "space": space, "n_classes": n_classes}
     settings = Settings.from_options(**general, min_size=min_size, smooth=smooth, **options)
     if hasattr(image, "dask"):
-        return learn(_census_of(image, settings, mask), settings).apply(image, mask)
+        from huecut.api.lazy import apply_to_array
+
+        census = _census_of(image, settings, mask)
+        result = apply_to_array(learn(census, settings), image, mask, census=census)
+        return replace(result, far_share=None)
     return cluster_raster(read_image(image, settings.reading, mask), settings)
 
 
@@ -69,23 +73,18 @@ def cluster_raster(raster: Raster, settings: Settings) -> Result:
         )
     model = model_of(census, settings)
     table = model.cluster_labels.astype(label_dtype(len(model.names)))
-    labels, tally = model.label_counted(raster, census.counts, table[model.known.clusters])
+    labels, tally = model.label_counted(raster, census.counts, table.take(model.known.clusters))
     areas = tally.totals[1:, 3]
     colors = mean_colors(tally.totals[1:], model.summary.colors)
-    # Cleaning, or the pixels outside a sample of many bands, may have changed the classes' order.
-    order = np.argsort(-areas, kind="stable")
-    summary = replace(
-        model.summary,
-        areas=areas[order],
-        colors=colors[order],
-        palette=model.summary.palette[order],
-    )
-    if settings.is_spatial:
+    summary = replace(model.summary, areas=areas.copy(), colors=colors)
+    if (np.diff(areas) > 0).any():  # Cleaning, or pixels outside a sample of bands, moved them.
+        order = np.argsort(-areas, kind="stable")
         renumbered = np.append(0, np.argsort(order) + 1)
         labels = renumbered.astype(labels.dtype)[labels]
+        summary = replace(
+            summary, areas=areas[order], colors=colors[order], palette=summary.palette[order]
+        )
         model = replace(model, cluster_labels=renumbered[model.cluster_labels], summary=summary)
-    else:
-        summary = replace(model.summary, areas=areas.copy(), colors=colors)
     n = np.count_nonzero(areas)
     return Result(
         labels=labels,

@@ -5,7 +5,6 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from huecut.api.model import Model
-from huecut.api.model_file import default_name
 from huecut.errors import HuecutError
 
 
@@ -43,8 +42,7 @@ def edit_model(
         if name is not None:
             labels.setdefault(name, label_before(members[0]))
     if exclusions:
-        gone = [label_now(typed) for typed in exclusions]
-        model = model.rename({label: default_name(label) for label in gone}).exclude(gone)
+        model = model.exclude([label_now(typed) for typed in exclusions])
     for typed, pieces in splits:
         model = model.split(label_now(typed), pieces)
     return model

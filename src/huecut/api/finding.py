@@ -34,7 +34,8 @@ def find_clusters(census: Census, settings: Settings) -> Clustering:
 def surroundings(census: Census, space: str) -> Surroundings:
     assert census.probes is not None
     probes = to_space(census.probes.colors.reshape(-1, census.bands), space)
-    probes *= 100 / SPANS[space]
+    if SPANS[space] != 100:
+        probes *= 100 / SPANS[space]
     return Surroundings(
         probes=probes,
         seen=census.probes.seen,

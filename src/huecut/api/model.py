@@ -92,7 +92,7 @@ class Model:
         space = self.settings.space_for(self.bands)
         labels = self.cluster_labels.astype(label_dtype(len(self.names)))
         return in_pieces(
-            lambda part: labels[self.assignment.predict(to_space(part, space))], colors
+            lambda part: labels.take(self.assignment.predict(to_space(part, space))), colors
         )
 
     def label_block(
@@ -252,7 +252,7 @@ def _numbered(
     names: dict[int, str],
 ) -> Model:
     """The model whose classes are the clusters' `groups` (0 is excluded), by falling area."""
-    rows = groups.astype(np.int32)[known.clusters]
+    rows = groups.astype(np.int32).take(known.clusters)
     size = int(groups.max()) + 1
     areas, colors, palette = mean_and_typical(shown_as_rgb(known.colors), known.weights, rows, size)
     occupied = areas > 0 if areas.any() else np.bincount(rows, minlength=size) > 0
@@ -261,9 +261,8 @@ def _numbered(
     labels = np.zeros(size, np.int64)
     labels[order] = np.arange(len(order)) + 1
     # A cluster that got no fitted colour may yet get a later image's, and must not drop it.
-    for stray in np.flatnonzero(~occupied[groups] & (groups > 0)):
-        labels[groups[stray]] = 1
-    names = {int(labels[group]): name for group, name in names.items() if labels[group]}
+    labels[1:][~occupied[1:]] = 1
+    names = {int(labels[group]): name for group, name in names.items() if group in order}
     summary = Summary(
         areas=areas[order],
         colors=colors[order],

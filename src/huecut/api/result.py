@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from html import escape
 from io import BytesIO
 from os import PathLike
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -29,11 +29,14 @@ class Result(Labelling):
 
     model: "Model | None" = None
 
-    def save(self, path: str | PathLike[str]) -> None:
-        """Write the labels (.png, .tif), the table (.csv, .json), outlines or the palette."""
+    def save(self, path: str | PathLike[str], **options: Any) -> None:
+        """Write labels (.png, .tif), the table (.csv, .json), outlines (.svg, .geojson) or palette.
+
+        `options` are `format`, `pixel_size`, `simplify` and `image`, as in docs/commands.md.
+        """
         from huecut.io.exports import save
 
-        save(self, path)
+        save(self, path, **options)
 
     def __repr__(self) -> str:
         height, width = self.labels.shape

@@ -8,8 +8,10 @@ import numpy as np
 
 from huecut.clustering.assignment import Assignment, require
 from huecut.runtime.jit import frozen, kernel
+from huecut.runtime.threads import parallel_map, spans
 
 _RUN = 512
+_POINTS_PER_THREAD = 100_000
 
 
 class Moments(NamedTuple):
@@ -25,6 +27,33 @@ def moments(points: np.ndarray, weights: np.ndarray, labels: np.ndarray, k: int)
     found = Moments(np.zeros(k), np.zeros((k, size)), np.zeros((k, size, size)))
     _moments(frozen(points), frozen(weights), frozen(labels.astype(np.int32, copy=False)), *found)
     return found
+
+
+def whiten(covariances: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Lower-triangular matrices that make each covariance round, and the log determinants."""
+    whiteners, logs = np.zeros_like(covariances), np.zeros(len(covariances))
+    _whiten(frozen(covariances), whiteners, logs)
+    require(np.isfinite(logs).all(), "a covariance is not positive definite")
+    return whiteners, logs
+
+
+def cheapest(
+    points: np.ndarray,
+    means: np.ndarray,
+    whiteners: np.ndarray,
+    offsets: np.ndarray,
+    clusters: np.ndarray,
+) -> tuple[np.ndarray, np.ndarray]:
+    """As `Gaussians.cheapest`. Single precision is twice as fast, and colours need no more."""
+    n, points = points.shape[1], frozen(points)
+    labels, costs = np.empty(n, np.int32), np.empty(n, np.float32)
+    parts = [part.astype(np.float32, order="C") for part in (means, whiteners, offsets)]
+    parts.append(clusters.astype(np.int32))
+    parallel_map(
+        lambda span: _cheapest(points, span.start, *parts, labels[span], costs[span]),
+        spans(n, _POINTS_PER_THREAD),
+    )
+    return labels, costs
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,14 +86,11 @@ class Gaussians(Assignment):
 
     @cached_property
     def _whiteners(self) -> np.ndarray:
-        return np.linalg.inv(np.linalg.cholesky(self.covariances))
+        return whiten(self.covariances)[0]
 
     def cheapest(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Each point's cluster, and the cost of its component."""
-        labels, costs = np.empty(points.shape[1], np.int32), np.empty(points.shape[1])
-        parts = (self.means, self._whiteners, self.offsets, self.clusters)
-        _cheapest(frozen(points), *map(frozen, parts), labels, costs)
-        return labels, costs
+        return cheapest(points, self.means, self._whiteners, self.offsets, self.clusters)
 
     def predict(self, points: np.ndarray) -> np.ndarray:
         return self.cheapest(points)[0]
@@ -99,8 +125,28 @@ def _moments(
 
 
 @kernel
+def _whiten(covariances: np.ndarray, whiteners: np.ndarray, logs: np.ndarray) -> None:
+    """Gram-Schmidt under each covariance: the inverse Cholesky factor, with no call's overhead."""
+    count, size, _ = covariances.shape
+    for k in range(count):
+        for row in range(size):
+            whiteners[k, row, row], variance = 1, covariances[k, row, row]
+            for earlier in range(row):
+                along = 0.0
+                for column in range(earlier + 1):
+                    along += whiteners[k, earlier, column] * covariances[k, column, row]
+                for column in range(earlier + 1):
+                    whiteners[k, row, column] -= along * whiteners[k, earlier, column]
+                variance -= along * along
+            for column in range(row + 1):
+                whiteners[k, row, column] /= np.sqrt(variance)
+            logs[k] += np.log(variance)
+
+
+@kernel
 def _cheapest(
     points: np.ndarray,
+    start: int,
     means: np.ndarray,
     whiteners: np.ndarray,
     offsets: np.ndarray,
@@ -108,23 +154,26 @@ def _cheapest(
     labels: np.ndarray,
     costs: np.ndarray,
 ) -> None:
-    size, n = points.shape
-    cost, along = np.empty(_RUN), np.empty(_RUN)
-    for first in range(0, n, _RUN):
-        run = slice(first, first + _RUN)
-        best, label = costs[run], labels[run]
+    size = len(points)
+    block = np.empty((size, _RUN), np.float32)
+    cost, along = np.empty(_RUN, np.float32), np.empty(_RUN, np.float32)
+    for first in range(0, len(labels), _RUN):
+        best, label = costs[first : first + _RUN], labels[first : first + _RUN]
         count = len(best)
+        for row in range(size):
+            values = points[row, start + first :]
+            for i in range(count):
+                block[row, i] = values[i]
         for i in range(count):
             best[i], label[i] = np.inf, 0
-        for component in range(len(means)):
-            mean, whiten, offset = means[component], whiteners[component], offsets[component]
+        for k in range(len(means)):
+            offset, cluster = offsets[k], clusters[k]
             if size == 3:  # Colour's usual case, unrolled: several times faster.
-                xs, ys, zs = points[0, run], points[1, run], points[2, run]
-                a, b, c = whiten[0, 0], whiten[1, 0], whiten[1, 1]
-                d, e, f = whiten[2, 0], whiten[2, 1], whiten[2, 2]
-                x0, y0, z0 = mean[0], mean[1], mean[2]
+                a, b, c = whiteners[k, 0, 0], whiteners[k, 1, 0], whiteners[k, 1, 1]
+                d, e, f = whiteners[k, 2, 0], whiteners[k, 2, 1], whiteners[k, 2, 2]
+                x0, y0, z0 = means[k, 0], means[k, 1], means[k, 2]
                 for i in range(count):
-                    x, y, z = xs[i] - x0, ys[i] - y0, zs[i] - z0
+                    x, y, z = block[0, i] - x0, block[1, i] - y0, block[2, i] - z0
                     u, v, w = a * x, b * x + c * y, d * x + e * y + f * z
                     cost[i] = offset + u * u + v * v + w * w
             else:
@@ -134,13 +183,12 @@ def _cheapest(
                     for i in range(count):
                         along[i] = 0
                     for column in range(row + 1):
-                        xs, x0, factor = points[column, run], mean[column], whiten[row, column]
+                        x0, factor = means[k, column], whiteners[k, row, column]
                         for i in range(count):
-                            along[i] += factor * (xs[i] - x0)
+                            along[i] += factor * (block[column, i] - x0)
                     for i in range(count):
                         cost[i] += along[i] * along[i]
-            cluster = np.int32(clusters[component])
             for i in range(count):
-                better = cost[i] < best[i]
-                label[i] = cluster if better else label[i]
-                best[i] = cost[i] if better else best[i]
+                # Arithmetic, because a conditional store is slow in vector form.
+                label[i] += (cluster - label[i]) * (cost[i] < best[i])
+                best[i] = min(best[i], cost[i])

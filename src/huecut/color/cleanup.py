@@ -78,7 +78,7 @@ def _vote(
                         votes[x] += tap * shifted[x]
                 for x in range(len(own)):
                     wins = (votes[x] > best[x]) | ((votes[x] == best[x]) & (own[x] == wanted))
-                    chosen[x] = wanted if wins & (own[x] != 0) else chosen[x]
+                    chosen[x] ^= (chosen[x] ^ wanted) * (wins & (own[x] != 0))
                     best[x] = max(best[x], votes[x])
 
 

@@ -18,6 +18,7 @@ _BLOCKS = 1 << 15
 _BLOCK_BITS = 9
 _BLOCK = 1 << _BLOCK_BITS
 _RUN = 2048  # Keys are made this many at a time, in a loop that vectorises.
+_SORTED_PIXELS = 300_000  # Up to here, sorting is quicker than clearing and reading a table.
 _PIXELS_PER_THREAD = 400_000
 _MOST_COUNTERS = 2  # A counter may reach 64 MB; more of them would cost more than they save.
 _ALL_COUNT = frozen(np.empty(0, np.bool_))
@@ -51,6 +52,9 @@ def count_colors(pixels: np.ndarray, valid: np.ndarray | None = None) -> ColorCo
     """Count the (..., 3) uint8 pixels where `valid` is true."""
     samples, flags = _flatten(pixels, valid)
 
+    if len(samples) <= 3 * _SORTED_PIXELS:
+        return _count_by_sorting(samples, flags)
+
     def count(span: slice) -> ColorCounts:
         starts = np.zeros(_BLOCKS, np.uint32)
         size = span.stop - span.start
@@ -79,6 +83,16 @@ def look_up(
 
     parallel_map(label, spans(len(found), _PIXELS_PER_THREAD))
     return found.reshape(pixels.shape[:-1])
+
+
+def _count_by_sorting(samples: np.ndarray, flags: np.ndarray) -> ColorCounts:
+    keys = np.empty(len(samples) // 3, np.uint32)
+    _encode(samples, keys)
+    keys = keys[flags] if len(flags) else keys
+    keys.sort()
+    ends = np.zeros(len(keys) + 1, np.int64)
+    distinct = _find_runs(keys, ends[1:])
+    return ColorCounts(keys[:distinct], ends[1 : distinct + 1] - ends[:distinct])
 
 
 def _flatten(pixels: np.ndarray, valid: np.ndarray | None) -> tuple[np.ndarray, np.ndarray]:
@@ -161,6 +175,19 @@ def _collect(
                         keys[size] = block << _BLOCK_BITS | offset
                         weights[size] = tally
                         size = np.uint32(size + (tally != 0))
+
+
+@kernel
+def _find_runs(keys: np.ndarray, ends: np.ndarray) -> int:
+    """Move the distinct sorted keys to the front, and note where each one's run ended."""
+    if not len(keys):
+        return 0
+    place, previous = np.uint64(0), keys[0]
+    for i in range(len(keys)):
+        key = keys[i]
+        place += np.uint64(key != previous)
+        keys[place], ends[place], previous = key, i + 1, key
+    return np.int64(place) + 1
 
 
 @kernel

@@ -18,6 +18,7 @@ _FAR_SHARE = 0.02  # of the image's side
 _FAR_LIMITS = (3, 24)  # pixels
 # A pool keeps this many probes for each coarse colour, so rare colours keep all of theirs.
 _POOLED_PER_COLOR = 48
+_ACROSS, _DOWN = (0, -1, 1, 0, 0, 0), (0, 0, 0, -1, 1, 0)
 _ALL_COUNT = frozen(np.empty((0, 0), np.bool_))
 
 
@@ -71,20 +72,27 @@ def _probe(
     colors: np.ndarray,
     seen: np.ndarray,
 ) -> None:
-    count = seen.shape[1]
+    count, (rows, columns, bands) = seen.shape[1], pixels.shape
+    reaches, row_step = max(2, far // 3), height / count
+    samples, found = pixels.reshape(-1), colors.reshape(-1)
+    near = 0
     for probe in range(count):
         # A golden-ratio lattice covers the image evenly and never locks on to a pattern.
-        y = probe * height // count - top
+        y = np.int64(probe * row_step) - top
         x = ((probe * 0x9E3779B9 & 0xFFFFFFFF) * width >> 32) - left
-        sign = 1 - (probe & 2)
-        far_y, far_x = (probe & 1) * sign * far, (1 - (probe & 1)) * sign * far
-        near = 1 + (probe >> 2) % max(2, far // 3)  # Just past an edge, which may be sharp or soft.
-        rows = (y, y, y, y - near, y + near, y + far_y)
-        columns = (x, x - near, x + near, x, x, x + far_x)
+        if probe & 3 == 0:  # Just past an edge, which may be sharp or soft.
+            near = near + 1 if near < reaches else 1
+        away = far if probe & 2 == 0 else -far
         for arm in range(6):
-            row, column = rows[arm], columns[arm]
-            inside = 0 <= row < pixels.shape[0] and 0 <= column < pixels.shape[1]
+            row = y + _DOWN[arm] * near + (arm == 5) * (probe & 1) * away
+            column = x + _ACROSS[arm] * near + (arm == 5) * (~probe & 1) * away
+            inside = np.uint64(row) < np.uint64(rows) and np.uint64(column) < np.uint64(columns)
             if inside and (len(valid) == 0 or valid[row, column]):
                 seen[arm, probe] = True
-                for band in range(pixels.shape[2]):
-                    colors[arm, probe, band] = pixels[row, column, band]
+                source, target = (row * columns + column) * bands, (arm * count + probe) * bands
+                if bands == 3:  # A loop of known length is unrolled.
+                    for band in range(3):
+                        found[np.uint64(target + band)] = samples[np.uint64(source + band)]
+                else:
+                    for band in range(bands):
+                        found[target + band] = samples[source + band]

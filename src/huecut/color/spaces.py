@@ -3,10 +3,12 @@
 import numpy as np
 
 from huecut.runtime.jit import frozen, kernel
+from huecut.runtime.threads import parallel_map, spans
 
 # How many of a space's units span black to white.
 SPANS = {"hsvvv": 1.0, "hsv": 1.0, "lab": 100.0, "luv": 100.0, "rgb": 1.0, "bands": 100.0}
 
+_COLORS_PER_THREAD = 100_000
 _LEVELS = np.arange(256) / 255
 _LINEAR = np.where(_LEVELS > 0.04045, ((_LEVELS + 0.055) / 1.055) ** 2.4, _LEVELS / 12.92)
 # sRGB to XYZ under D65, each row divided by white's value, so that greys have no chroma.
@@ -25,50 +27,57 @@ def to_space(colors: np.ndarray, space: str) -> np.ndarray:
     if space in ("rgb", "bands"):
         return np.divide(colors.T, 255 / SPANS[space], order="C")
     points = np.empty((5 if space == "hsvvv" else 3, len(colors)))
-    samples = frozen(colors).reshape(-1)
-    if space in ("hsv", "hsvvv"):
-        _hsv(samples, points)
-    else:
-        _relative_xyz(samples, points)
-        (_xyz_to_lab if space == "lab" else _xyz_to_luv)(*points)
+
+    def convert(span: slice) -> None:
+        samples, rows = frozen(colors[span]).reshape(-1), tuple(points[:, span])
+        if space in ("hsv", "hsvvv"):
+            _hsv(samples, *rows[:3])
+            if space == "hsvvv":
+                _split_value(samples, *rows[2:])
+        else:
+            _relative_xyz(samples, *rows)
+            (_xyz_to_lab if space == "lab" else _xyz_to_luv)(*rows)
+
+    parallel_map(convert, spans(len(colors), _COLORS_PER_THREAD))
     return points
 
 
 @kernel
-def _hsv(samples: np.ndarray, points: np.ndarray) -> None:
-    """Eq. 1, and with five rows Eq. 2: V goes to the first of the channels that hold it."""
-    for i in range(points.shape[1]):
+def _hsv(
+    samples: np.ndarray, hues: np.ndarray, saturations: np.ndarray, values: np.ndarray
+) -> None:
+    for i in range(len(hues)):
         red = np.float64(samples[3 * i])
         green = np.float64(samples[3 * i + 1])
         blue = np.float64(samples[3 * i + 2])
-        value = max(red, green, blue)
+        value = max(red, green, blue)  # Eq. 1
         chroma = value - min(red, green, blue)
-        is_red = red == value
-        is_green = (green == value) & ~is_red
-        sixths = red - green + 4 * chroma
-        sixths = blue - red + 2 * chroma if is_green else sixths
-        sixths = green - blue + (6 * chroma if green < blue else 0.0) if is_red else sixths
-        points[0, i] = sixths / max(6 * chroma, 1.0)
-        points[1, i] = chroma / max(value, 1.0)
-        value /= 255
-        if len(points) == 3:
-            points[2, i] = value
-        else:
-            points[2, i] = value if is_red else 0.0
-            points[3, i] = value if is_green else 0.0
-            points[4, i] = 0.0 if is_red | is_green else value
+        sixths = blue - red + 2 * chroma if green == value else red - green + 4 * chroma
+        sixths = green - blue + (6 * chroma if green < blue else 0.0) if red == value else sixths
+        hues[i] = sixths / max(6 * chroma, 1.0)
+        saturations[i] = chroma / max(value, 1.0)
+        values[i] = value / 255
 
 
 @kernel
-def _relative_xyz(samples: np.ndarray, points: np.ndarray) -> None:
-    for i in range(points.shape[1]):
+def _split_value(samples: np.ndarray, v_r: np.ndarray, v_g: np.ndarray, v_b: np.ndarray) -> None:
+    """Eq. 2: V, which `v_r` holds, goes to the first of the channels that reach it."""
+    for i in range(len(v_r)):
+        red, green, blue, value = samples[3 * i], samples[3 * i + 1], samples[3 * i + 2], v_r[i]
+        v_r[i] = value * ((red >= green) & (red >= blue))
+        v_g[i] = value * ((green > red) & (green >= blue))
+        v_b[i] = value * ((blue > red) & (blue > green))
+
+
+@kernel
+def _relative_xyz(samples: np.ndarray, xs: np.ndarray, ys: np.ndarray, zs: np.ndarray) -> None:
+    for i in range(len(xs)):
         red = _LINEAR[samples[3 * i]]
         green = _LINEAR[samples[3 * i + 1]]
         blue = _LINEAR[samples[3 * i + 2]]
-        for row in range(3):
-            points[row, i] = (
-                _TO_XYZ[row, 0] * red + _TO_XYZ[row, 1] * green + _TO_XYZ[row, 2] * blue
-            )
+        xs[i] = _TO_XYZ[0, 0] * red + _TO_XYZ[0, 1] * green + _TO_XYZ[0, 2] * blue
+        ys[i] = _TO_XYZ[1, 0] * red + _TO_XYZ[1, 1] * green + _TO_XYZ[1, 2] * blue
+        zs[i] = _TO_XYZ[2, 0] * red + _TO_XYZ[2, 1] * green + _TO_XYZ[2, 2] * blue
 
 
 @kernel

@@ -13,14 +13,18 @@ import numba
 import numpy as np
 from numba.core import event
 from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 class _DiskCache(FunctionCache):
     def load_overload(self, signature: Any, context: Any) -> Any:
+        # Numba's own first loads its whole compiler, and SciPy with it. Cached code needs only the
+        # allocator, and every command starts a third sooner.
+        rtsys.initialize(context)
         try:
-            return super().load_overload(signature, context)
+            return self._load_overload(signature, context)
         except (AttributeError, ImportError):  # An earlier release cached a type that has gone.
             self.flush()
             return None
@@ -37,7 +41,7 @@ def _declare(function: Function, **flags: object) -> Function:
 
 def kernel(function: Function) -> Function:
     """Compile on first call, cache on disk, release the GIL, and keep IEEE arithmetic."""
-    return _declare(function)
+    return _declare(function, fastmath=False)  # Left unsaid, it is inherited from the caller.
 
 
 def fast_kernel(function: Function) -> Function:

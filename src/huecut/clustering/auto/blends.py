@@ -22,12 +22,11 @@ def dissolve_blends(
     classes: Moments, contacts: Contacts, class_of_piece: np.ndarray, pieces: Pieces
 ) -> np.ndarray:
     """Each piece's class, from 0, once every thin class that lies between its neighbours has gone."""
-    solid, probed = contacts.solid()
-    solidity = solid / np.maximum(probed, 1)
+    solidity = contacts.solid / np.maximum(contacts.probed, 1)
     thin = np.flatnonzero(solidity < _SOLID)
     if not len(thin):
         return class_of_piece
-    owners, beside = class_of_piece.copy(), contacts.near()
+    owners, beside = class_of_piece.copy(), contacts.rates[0].copy()
     alive = np.ones(len(solidity), np.bool_)
     for blend in thin[np.lexsort((classes.weights[thin], solidity[thin]))]:
         own, others = owners == blend, alive & (np.arange(len(alive)) != blend)
@@ -37,7 +36,10 @@ def dissolve_blends(
         if not grounds[neighbors].any():
             continue
         hills_below = pieces.hills[np.isin(owners, neighbors)]
-        if solid[blend] >= _SPOT_PROBES and not np.isin(pieces.hills[own], hills_below).all():
+        if (
+            contacts.solid[blend] >= _SPOT_PROBES
+            and not np.isin(pieces.hills[own], hills_below).all()
+        ):
             continue
         # Small text never reaches its ink's colour, but unlike a thin line it is many shades.
         is_smeared = np.trace(classes.covariances[blend]) > _SMEARED**2

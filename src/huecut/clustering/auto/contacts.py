@@ -4,35 +4,35 @@ from typing import NamedTuple
 
 import numpy as np
 
+from huecut.runtime.jit import frozen, kernel
+
 
 class Contacts(NamedTuple):
-    """From probes labelled 0..k - 1: a centre, near left, right, up and down, and a far pixel."""
+    rates: np.ndarray  # (2, k, k): how often the row's group has the column's near it, and far
+    solid: np.ndarray  # (k,) probes from which the group continues both across and down
+    probed: np.ndarray  # (k,) all its probes
 
-    labels: np.ndarray  # (6, p), k where a pixel was not seen
-    k: int
 
-    def regrouped(self, groups: np.ndarray) -> "Contacts":
-        k = int(groups.max()) + 1
-        return Contacts(np.append(groups, k).take(self.labels), k)
+def contacts_of(probed: np.ndarray, seen: np.ndarray, groups: np.ndarray) -> Contacts:
+    """From the (6, p) pieces that the probes met, and each piece's group."""
+    k = int(groups.max()) + 1
+    pairs, sums = np.zeros((2, k + 1, k + 1), np.int64), np.zeros((2, k + 1), np.int64)
+    _count(probed, frozen(seen), groups.astype(np.uint32), pairs, sums)
+    pairs = pairs[:, :k, :k]
+    return Contacts(pairs / np.maximum(pairs.sum(axis=2, keepdims=True), 1), *sums[:, :k])
 
-    def _rates(self, arms: np.ndarray) -> np.ndarray:
-        size = self.k + 1
-        pairs = np.bincount((self.labels[0] * size + arms).ravel(), minlength=size * size)
-        pairs = pairs.reshape(size, size)[:-1, :-1]
-        return pairs / np.maximum(pairs.sum(axis=1, keepdims=True), 1)
 
-    def near(self) -> np.ndarray:
-        """(k, k): how often a pixel of the row's group has the column's group next to it."""
-        return self._rates(self.labels[1:5])
-
-    def far(self) -> np.ndarray:
-        """(k, k): the same for the far pixel."""
-        return self._rates(self.labels[5])
-
-    def solid(self) -> tuple[np.ndarray, np.ndarray]:
-        """(k,) each: a group's probes from which it continues both across and down, and all."""
-        centre = self.labels[0]
-        same = self.labels[1:5] == centre
-        solid = (same[0] | same[1]) & (same[2] | same[3])
-        probed = np.bincount(centre, minlength=self.k + 1)
-        return np.bincount(centre, solid, self.k + 1)[:-1], probed[:-1]
+@kernel
+def _count(
+    probed: np.ndarray, seen: np.ndarray, groups: np.ndarray, pairs: np.ndarray, sums: np.ndarray
+) -> None:
+    unseen = np.uint32(sums.shape[1] - 1)
+    for probe in range(seen.shape[1]):
+        centre = groups[np.uint32(probed[0, probe])] if seen[0, probe] else unseen
+        same = 0
+        for arm in range(1, 6):
+            other = groups[np.uint32(probed[arm, probe])] if seen[arm, probe] else unseen
+            pairs[arm // 5, centre, other] += 1
+            same |= (other == centre) << arm
+        sums[0, centre] += (same & 0b00110 > 0) & (same & 0b11000 > 0)
+        sums[1, centre] += 1

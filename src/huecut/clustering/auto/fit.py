@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from huecut.clustering.auto.blends import dissolve_blends
-from huecut.clustering.auto.contacts import Contacts
+from huecut.clustering.auto.contacts import Contacts, contacts_of
 from huecut.clustering.auto.hills import find_hills
 from huecut.clustering.auto.joining import (
     CERTAIN,
@@ -20,7 +20,8 @@ from huecut.clustering.auto.pieces import Pieces, cut_pieces, settle
 from huecut.clustering.density.grid import Masses, gather, thin
 from huecut.clustering.gaussians import Gaussians, Moments, moments
 
-_CELL = 2.0  # Lab units
+_CELL_SIDES = (2.0, 4.0)  # Lab units; the coarser only where colours range widely
+_ENOUGH_CELLS = 4000
 _FEW_COLORS = 2000  # are used as they are
 _MOST_CELLS = 8000
 _PIECES = 16
@@ -48,7 +49,7 @@ class Survey(NamedTuple):
     cells: Masses
     grain: float
     pieces: Pieces
-    contacts: Contacts
+    probed: np.ndarray  # (6, p): the piece that each probe met
     surroundings: Surroundings
 
 
@@ -67,8 +68,10 @@ def survey(
     cells, grain, pixels = Masses(points, weights), 0.0, surroundings.pixels
     least = max(_LEAST_SHARE * pixels, min(_LEAST_PIXELS, pixels / 1000))
     if len(weights) > _FEW_COLORS:
-        cells = gather(cells, np.zeros(len(points)), _CELL)
-        grain = _CELL**2 / 12
+        for side in _CELL_SIDES:
+            cells, grain = gather(cells, np.zeros(len(points)), side), side**2 / 12
+            if len(cells.weights) <= _ENOUGH_CELLS or surroundings.is_study:
+                break
     elif len(weights) * _PIXELS_PER_FLAT_COLOR <= pixels:  # A drawing: even a dot was meant.
         least = min(least, _LEAST_PIXELS)
     hills = find_hills(cells, surroundings.probes, surroundings.seen, least)
@@ -80,18 +83,17 @@ def survey(
     cells = Masses(marked.points[:-1], marked.weights)
     wanted = _MOST_PIECES if surroundings.is_study else min(max(_PIECES, count or 0), _MOST_PIECES)
     pieces = cut_pieces(cells, marked.points[-1].astype(np.int32), wanted - 1)
-    k, seen = pieces.gaussians.n_clusters, surroundings.seen
-    probed = np.where(seen, pieces.gaussians.predict(surroundings.probes).reshape(seen.shape), k)
-    return Survey(cells, grain, pieces, Contacts(probed, k), surroundings)
+    probed = pieces.gaussians.predict(surroundings.probes).reshape(surroundings.seen.shape)
+    return Survey(cells, grain, pieces, probed, surroundings)
 
 
 def classes_of(found: Survey, count: int | None, evidence: Evidence) -> np.ndarray:
     """Each piece's class, from 0."""
-    pieces, k, is_study = found.pieces, found.contacts.k, found.surroundings.is_study
+    pieces, k, is_study = found.pieces, len(found.pieces.hills), found.surroundings.is_study
 
     def measured(groups: np.ndarray) -> tuple[Moments, Contacts]:
-        contacts = found.contacts.regrouped(groups)
-        return moments(*found.cells, groups[pieces.labels], contacts.k), contacts
+        contacts = contacts_of(found.probed, found.surroundings.seen, groups)
+        return moments(*found.cells, groups.take(pieces.labels), len(contacts.solid)), contacts
 
     def joined(groups: np.ndarray, fewest: int, most: int, ceiling: float) -> np.ndarray:
         sums, contacts = measured(groups)

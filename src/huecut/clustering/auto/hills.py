@@ -3,7 +3,7 @@
 import numpy as np
 
 from huecut.clustering.density.grid import Masses, occupied_cells
-from huecut.runtime.jit import kernel
+from huecut.runtime.jit import frozen, kernel
 
 _BIN = 4.0  # Lab units
 _MOST_BINS = 64  # along one axis
@@ -21,8 +21,8 @@ def find_hills(cells: Masses, probes: np.ndarray, seen: np.ndarray, least: float
 
     Pixels on edges count for little, or the blends along them would bury a small spot's peak.
     """
-    centres = probes[:, : seen.shape[1]]
-    points, centres = _in_three_dimensions(cells.points, centres)
+    probes, seen = frozen(probes), frozen(seen)
+    points, centres = _in_three_dimensions(cells.points, probes)
     low = points.min(axis=1)
     side = max(_BIN, float((points.max(axis=1) - low).max()) / _MOST_BINS)
     origin = low - side  # An empty rim spares tests at the grid's edge.
@@ -31,18 +31,14 @@ def find_hills(cells: Masses, probes: np.ndarray, seen: np.ndarray, least: float
     strides = np.array([shape[1] * shape[2], shape[2], 1])
     bins, grid = strides @ places, np.full(shape.prod(), -1, np.int32)
     grid[bins] = np.arange(len(bins))
-    around = grid[bins[:, None] + _STEPS @ strides]
-
-    sums = np.zeros((3, len(bins) + 1))  # The last column is read for empty bins.
-    weights = sums[0, :-1] = np.bincount(homes, cells.weights)
-    probed = ((centres - origin[:, None]) / side + 0.5).astype(np.int64).clip(0, shape[:, None] - 1)
-    _count_steady(probes, seen, grid[strides @ probed], sums[1], sums[2])
-    heights, steady, tried = sums.take(around, axis=1) @ _BLUR
-    heights *= _EDGE_WORTH + (1 - _EDGE_WORTH) * steady / (tried + _DOUBT)
+    weights, probed = np.bincount(homes, cells.weights), np.zeros((len(bins), 2))
+    _count_steady(probes, seen, frozen(centres), origin, side, grid.reshape(shape), probed)
+    around, heights = np.empty((len(bins), len(_STEPS)), np.int32), np.empty(len(bins))
+    _measure(grid, bins, _STEPS @ strides, weights, probed, around, heights)
 
     peaks = np.full(len(bins), -1)
     _climb(np.argsort(-heights, kind="stable"), around, heights, least, weights, peaks)
-    tops = np.unique(peaks)
+    tops = np.bincount(peaks).nonzero()[0]
     tops = tops[np.argsort(-weights[tops], kind="stable")][:_MOST_HILLS]
     tops = tops[: max(1, np.count_nonzero(weights[tops] >= least))]
     numbers = np.full(len(bins), -1, np.int32)
@@ -63,20 +59,53 @@ def _in_three_dimensions(cells: np.ndarray, others: np.ndarray) -> tuple[np.ndar
 
 @kernel
 def _count_steady(
-    probes: np.ndarray, seen: np.ndarray, bins: np.ndarray, steady: np.ndarray, tried: np.ndarray
+    probes: np.ndarray,
+    seen: np.ndarray,
+    projected: np.ndarray,
+    origin: np.ndarray,
+    side: float,
+    grid: np.ndarray,
+    probed: np.ndarray,
 ) -> None:
     """Count each bin's probes, and those whose colour continues both across and down."""
-    count = len(bins)
-    for probe in range(count):
-        if seen[0, probe] and bins[probe] >= 0:
-            alike = 0
-            for arm in range(1, 5):
-                squared = 0.0
-                for row in range(len(probes)):
-                    squared += (probes[row, arm * count + probe] - probes[row, probe]) ** 2
-                alike |= ((squared <= _STEADY_STEP**2) | (not seen[arm, probe])) << arm
-            tried[bins[probe]] += 1
-            steady[bins[probe]] += (alike & 0b00110 > 0) & (alike & 0b11000 > 0)
+    count = seen.shape[1]
+    steps = np.zeros((5, count))
+    for arm in range(1, 5):
+        for row in range(len(probes)):
+            centres, arms = probes[row], probes[row, arm * count :]
+            for i in range(count):
+                steps[arm, i] += (arms[i] - centres[i]) ** 2 * seen[arm, i]
+    for i in range(count):
+        x = np.int64((projected[0, i] - origin[0]) / side + 0.5)
+        y = np.int64((projected[1, i] - origin[1]) / side + 0.5)
+        z = np.int64((projected[2, i] - origin[2]) / side + 0.5)
+        inside = 0 <= x < grid.shape[0] and 0 <= y < grid.shape[1] and 0 <= z < grid.shape[2]
+        if seen[0, i] and inside and grid[x, y, z] >= 0:
+            step = max(min(steps[1, i], steps[2, i]), min(steps[3, i], steps[4, i]))
+            probed[grid[x, y, z], 0] += 1
+            probed[grid[x, y, z], 1] += step <= _STEADY_STEP**2
+
+
+@kernel
+def _measure(
+    grid: np.ndarray,
+    bins: np.ndarray,
+    steps: np.ndarray,
+    weights: np.ndarray,
+    probed: np.ndarray,
+    around: np.ndarray,
+    heights: np.ndarray,
+) -> None:
+    """List each bin's neighbours, and blur their weights into its height."""
+    for place in range(len(bins)):
+        weight = tried = steady = 0.0
+        for step in range(len(steps)):
+            other = around[place, step] = grid[np.uint64(bins[place] + steps[step])]
+            blur, there = _BLUR[step] * (other >= 0), np.uint32(max(other, 0))
+            weight += blur * weights[there]
+            tried += blur * probed[there, 0]
+            steady += blur * probed[there, 1]
+        heights[place] = weight * (_EDGE_WORTH + (1 - _EDGE_WORTH) * steady / (tried + _DOUBT))
 
 
 @kernel

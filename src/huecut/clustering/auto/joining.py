@@ -39,6 +39,7 @@ _UNMISTAKABLE = 4.0  # visible steps: so far apart, even mingled colours are two
 _PALE = 10.0  # Lab units of chroma
 _STARK = 18.0  # Lab units between greys, for a pair of at least _STARK_SIZE
 _STARK_SIZE = 0.03
+_STRAY_SIZE = 0.002  # Less than this on another group's fringe is too little to judge.
 _SOLID = 0.75  # of a flat colour's pixels have the same colour beside them
 _CLEAR_SEPARATION = 5.0  # standard deviations, which part two groups whatever their size
 
@@ -56,7 +57,7 @@ def describe(
 ) -> Groups:
     """`grain` is the variance that gathering colours into cells has hidden."""
     shares = groups.weights / groups.weights.sum()
-    meetings = np.array([contacts.near(), contacts.far()]) * shares[:, None]
+    meetings = contacts.rates * shares[:, None]
     meetings += meetings.transpose(0, 2, 1)
     covariances = groups.covariances + grain * np.eye(groups.means.shape[1])
     cores = Moments(shares, groups.means, covariances)
@@ -128,7 +129,8 @@ def _apartness(groups: Groups, evidence: np.ndarray, a: int, b: int) -> float:
     if is_real and squared > _CLEAR_SEPARATION**2 * variance:
         is_certain = valley and visible > _UNMISTAKABLE**2
         return max(score, np.log(visible) / 4) + CERTAIN * is_certain
-    return score
+    is_stray = size < _STRAY_SIZE and not (valley and visible > _UNMISTAKABLE**2)
+    return min(score, 0.0) if is_stray else score
 
 
 @kernel

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from huecut.clustering.density.grid import Masses
-from huecut.clustering.edits import bisect
-from huecut.clustering.gaussians import Gaussians, moments
+from huecut.clustering.bisection import bisect
+from huecut.clustering.gaussians import Gaussians, moments, whiten
 
 # Cuts go by weights to this power, so that a large even area does not take them all.
 _TEMPER = 0.6
@@ -50,5 +50,5 @@ def _gaussians_of(cells: Masses, labels: np.ndarray, prior: float) -> Gaussians:
     sizes, means, covariances = moments(*cells, labels, int(labels.max()) + 1)
     kept = sizes > 0
     covariances = covariances[kept] + _LEAST_VARIANCE * np.eye(len(cells.points))
-    offsets = np.linalg.slogdet(covariances)[1] - 2 * prior * np.log(sizes[kept] / sizes.sum())
+    offsets = whiten(covariances)[1] - 2 * prior * np.log(sizes[kept] / sizes.sum())
     return Gaussians(means[kept], covariances, offsets, np.arange(len(offsets)))

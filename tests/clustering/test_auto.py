@@ -1,0 +1,95 @@
+"""What users would call right, on images whose classes are known."""
+
+import numpy as np
+import pytest
+from skimage import data
+
+import huecut
+from tests.drawings import LOGOS, as_jpeg, field, logo, noisy, with_spot
+
+noise_levels = pytest.mark.parametrize("sigma", [0, 3])
+logos = pytest.mark.parametrize("colors", LOGOS.values(), ids=LOGOS)
+
+
+def overlap_of_its_class(result, wanted):
+    found = result.labels == np.bincount(result.labels[wanted]).argmax()
+    return (found & wanted).sum() / (found | wanted).sum()
+
+
+@noise_levels
+@pytest.mark.parametrize("shape", [(100, 100), (600, 800)])
+@pytest.mark.parametrize(
+    ("ground", "color"), [(255, 128), (128, (200, 40, 40)), ((60, 120, 50), (110, 80, 40)), (0, 60)]
+)
+def test_a_small_spot_is_its_own_class(sigma, shape, ground, color):
+    image, spot = with_spot(field(ground, shape), color)
+    result = huecut.cluster(noisy(image, sigma))
+    assert np.array_equal(result.labels, spot + 1)
+
+
+@noise_levels
+def test_a_small_spot_in_a_photo_is_its_own_class(sigma):
+    image, spot = with_spot(data.coffee(), (30, 90, 230))
+    assert overlap_of_its_class(huecut.cluster(noisy(image, sigma)), spot) > 0.95
+
+
+@noise_levels
+def test_a_grey_spot_is_a_class_and_a_grey_edge_is_not(sigma):
+    edges = logo([(255,) * 3, *[(0,) * 3] * 3], oversample=4)
+    assert len(huecut.cluster(noisy(edges, sigma)).areas) == 2
+    result = huecut.cluster(noisy(with_spot(edges, 128)[0], sigma))
+    assert len(result.areas) == 3
+    assert abs(int(result.palette[2, 0]) - 128) < 20
+
+
+@noise_levels
+def test_red_on_both_sides_of_hue_0_is_one_class(sigma):
+    image = field((220, 20, 30))
+    image[:, 150:], image[:50] = (220, 30, 20), (20, 20, 200)
+    assert huecut.cluster(noisy(image, sigma)).areas.tolist() == [45000, 15000]
+
+
+@pytest.mark.parametrize("sigma", [1, 4, 12])
+@pytest.mark.parametrize("level", [0, 20, 128, 255])
+def test_a_noisy_field_is_one_class(level, sigma):
+    image = noisy(field(level), sigma)
+    for saved in image, image[..., 0], as_jpeg(image, 80):
+        assert len(huecut.cluster(saved).areas) == 1
+
+
+@logos
+@pytest.mark.parametrize("oversample", [1, 4])
+def test_a_logo_gives_exactly_its_colours(colors, oversample):
+    result = huecut.cluster(logo(colors, 400, oversample, text=True))
+    assert sorted(map(tuple, result.palette.tolist())) == sorted(colors)
+
+
+@logos
+@pytest.mark.parametrize(
+    "damage", [lambda image: noisy(image, 3), lambda image: as_jpeg(image, 75)]
+)
+@pytest.mark.parametrize("oversample", [1, 4])
+def test_noise_and_ringing_add_no_class(colors, damage, oversample):
+    result = huecut.cluster(damage(logo(colors, 400, oversample)))
+    assert len(result.palette) == 4
+    assert np.abs(result.palette.astype(int) - colors).max() <= 8
+
+
+@noise_levels
+def test_thin_lines_keep_their_colours(sigma):
+    image = field(255)
+    image[100], image[:, 50] = 128, (200, 0, 0)
+    assert huecut.cluster(noisy(image, sigma)).areas.tolist() == [59501, 299, 200]
+
+
+def test_a_slide_parts_its_two_stains_from_the_ground():
+    red, _, blue = huecut.cluster(data.immunohistochemistry()).colors.T.astype(int)
+    assert (red > blue + 30).any()
+    assert (blue > red + 10).any()
+    assert (np.minimum(red, blue) > 200).any()
+
+
+def test_asking_for_a_logos_own_number_gives_its_colours():
+    colors = LOGOS["primaries"]
+    result = huecut.cluster(logo(colors, oversample=4), n_classes=4)
+    assert list(map(tuple, result.palette.tolist())) == colors
