@@ -1,6 +1,6 @@
 import pytest
 
-from tests.web.serving import chromium
+from tests.web.serving import PATIENCE, chromium
 
 
 # Playwright keeps an event loop running, which must be gone before other folders' tests run.
@@ -29,7 +29,7 @@ def new_page(browser):
         context.grant_permissions(["clipboard-read", "clipboard-write"])
         contexts.append(context)
         page = context.new_page()
-        page.set_default_timeout(90_000)  # The first run compiles.
+        page.set_default_timeout(1000 * PATIENCE)
         page.on("pageerror", lambda error: problems.append(str(error)))
         page.on("console", watch_console)
         page.on("request", watch_request)

@@ -11,6 +11,7 @@ import pytest
 
 from huecut.cli import main
 
+PATIENCE = 90  # seconds; a first run compiles, perhaps on a busy machine
 QUIET = [
     *("--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"),
     *("--disable-background-networking", "--disable-component-update"),
@@ -23,11 +24,11 @@ class Server(NamedTuple):
 
 
 @contextmanager
-def running(*arguments, port=0, **popen):
+def running(*arguments, port=0):
     """`huecut ARGUMENTS` until the block ends."""
     command = [sys.executable, "-m", "huecut", *map(str, arguments), "--no-browser"]
     with subprocess.Popen(
-        [*command, "--port", str(port)], stdout=subprocess.PIPE, text=True, **popen
+        [*command, "--port", str(port)], stdout=subprocess.PIPE, text=True
     ) as process:
         try:
             link = process.stdout.readline().strip()
@@ -51,7 +52,8 @@ def chromium():
     if not (path := next(filter(None, found), None)):
         give_up = pytest.fail if os.environ.get("HUECUT_REQUIRE_BROWSER") == "1" else pytest.skip
         give_up("browser tests need chromium on PATH (on Debian: apt install chromium)")
-    from playwright.sync_api import sync_playwright
+    from playwright.sync_api import expect, sync_playwright
 
+    expect.set_options(timeout=1000 * PATIENCE)
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=path, args=QUIET)

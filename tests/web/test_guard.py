@@ -1,5 +1,6 @@
 """Who may talk to either site. Foreign names here are only headers sent to our own server."""
 
+import signal
 import socket
 import subprocess
 import sys
@@ -66,6 +67,17 @@ def test_a_study_under_a_public_name_still_needs_its_link(tmp_path):
             assert client.get(own, headers={"Origin": "http://other.example"}).status_code == 403
             assert client.get(own, headers={"Host": "other.example"}).status_code == 403
             assert client.get(own.copy_with(path="/study")).status_code == 404
+
+
+@pytest.mark.skipif(not hasattr(signal, "SIGHUP"), reason="this system has no SIGHUP")
+def test_a_study_under_nohup_outlives_its_terminal(tmp_path):
+    before = signal.signal(signal.SIGHUP, signal.SIG_IGN)  # The server inherits it.
+    try:
+        with running("rate", "serve", make_study(tmp_path)) as server:
+            server.process.send_signal(signal.SIGHUP)
+            assert httpx.get(server.link, trust_env=False, timeout=60).status_code == 200
+    finally:
+        signal.signal(signal.SIGHUP, before)
 
 
 def test_links_name_an_address_that_others_can_use():

@@ -16,6 +16,7 @@ from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import FileResponse, JSONResponse
 from fastapi.staticfiles import StaticFiles
+from starlette.requests import ClientDisconnect
 
 from huecut.errors import HuecutError
 from huecut.web.guard import Guard
@@ -40,6 +41,12 @@ def new_app(page: str) -> FastAPI:
     def bad_input(_: Request, error: HuecutError) -> JSONResponse:
         return JSONResponse({"detail": str(error)}, 400)
 
+    @app.exception_handler(OSError)
+    @app.exception_handler(ClientDisconnect)
+    def interrupted(_: Request, error: Exception) -> JSONResponse:
+        cause = getattr(error, "strerror", None) or "the request was cut short"
+        return JSONResponse({"detail": f"the server could not do that: {cause}"}, 503)
+
     @app.exception_handler(RequestValidationError)
     def bad_request(_: Request, error: RequestValidationError) -> JSONResponse:
         first = error.errors()[0]
@@ -53,13 +60,20 @@ def _listen(host: str, port: int) -> socket.socket:
     try:
         listener = socket.create_server((host, port), family=family)
     except OSError as error:
-        cause = os.strerror(error.errno) if (error.errno or 0) > 0 else "no such address"
+        cause = os.strerror(error.errno) if error.errno and error.errno > 0 else "no such address"
         raise HuecutError(
             f"cannot listen on {host} port {port} ({cause}); choose another --port or --host"
         ) from error
     # Connections inherit this; without it each small reply waits 40 ms for an acknowledgement.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return listener
+
+
+def _unwind_on_signals() -> None:
+    """A kill or a closed terminal acts as Ctrl-C, so uploads are deleted. nohup still holds."""
+    for number in signal.Signals:
+        if number.name in ("SIGTERM", "SIGHUP") and signal.getsignal(number) == signal.SIG_DFL:
+            signal.signal(number, signal.default_int_handler)
 
 
 def link(address: str, port: int, secret: str, public_names: Sequence[str]) -> str:
@@ -96,9 +110,7 @@ def serve(
             proxy_headers=False,
             timeout_graceful_shutdown=3,
         )
-        # A kill or a closed terminal unwinds as Ctrl-C does, so that uploads are deleted.
-        for name in {"SIGTERM", "SIGHUP"} & set(dir(signal)):
-            signal.signal(getattr(signal, name), signal.default_int_handler)
+        _unwind_on_signals()
         url = link(address, port, secret, public_names)
         announce(url)
         if open_browser:

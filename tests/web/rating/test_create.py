@@ -66,8 +66,8 @@ def test_labels_in_a_folder_among_the_photos_are_not_taken_for_photos(create, tm
         (["--method", "slic"], "must be one of"),
         (["--method", "hc:colour=3"], "no option 'colour'"),
         (["--method", "segment:bins=3"], "n_regions"),
-        (["--labels", "nowhere"], "no such folder"),
-        (["--labels", "misnamed"], "no labels for a.png"),
+        (["--labels", "nowhere"], "no such file or folder"),
+        (["--labels", "misnamed"], "a.png is missing"),
         (["--labels", "small"], "is 24 x 32 pixels"),
     ],
 )

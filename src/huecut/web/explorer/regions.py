@@ -5,7 +5,7 @@ from functools import lru_cache
 import numpy as np
 
 from huecut.api.segment import RegionResult, segment
-from huecut.errors import check_integer
+from huecut.errors import HuecutError, check_integer
 from huecut.labelling import Summary
 from huecut.regions.hierarchy import Hierarchy
 from huecut.web.explorer.library import Library
@@ -25,6 +25,8 @@ class Regions:
 
     def _segment(self, image: int) -> tuple[RegionResult, np.ndarray]:
         result = segment(self._library.raster(image))
+        if not len(result.areas):
+            raise HuecutError("every pixel is left out (transparent, no-data or ignored)")
         return result, result.hierarchy.leaf_image()
 
     def result(self, recipe: Recipe) -> RegionResult:

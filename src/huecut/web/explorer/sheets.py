@@ -18,7 +18,7 @@ from huecut.web.images import Grid
 
 
 class Level(NamedTuple):
-    count: int | None  # as the recipe asks for it
+    asked: int | None  # the recipe's count
     summary: Summary  # of the whole image at full resolution
     table: np.ndarray  # each leaf's label
 
@@ -72,7 +72,7 @@ def encode(sheet: Sheet, grid: Grid, raster: Raster) -> bytes:
 def _described(level: Level) -> dict[str, Any]:
     summary = level.summary
     return {
-        "count": level.count,
+        "count": level.asked,
         "names": summary.names,
         "areas": summary.areas.tolist(),
         "colors": summary.colors.tolist(),

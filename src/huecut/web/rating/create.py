@@ -15,6 +15,7 @@ from huecut.io.exports.text import printable
 from huecut.io.options import ReadOptions
 from huecut.io.read import read_label_image
 from huecut.io.source import naming
+from huecut.io.truth import Listing
 from huecut.raster import Raster
 from huecut.web.images import read_for_viewing
 from huecut.web.rating.database import DrawnImage, write_study
@@ -22,7 +23,6 @@ from huecut.web.rating.drawing import Canvas
 
 Contender = Callable[[Input, Raster], np.ndarray]  # an image's labels
 REGIONS = "segment"
-_LABEL_SUFFIXES = (".png", ".tif", ".tiff", ".bmp", ".gif")
 
 
 def own_method(method: str, options: Mapping[str, Any]) -> Contender:
@@ -55,20 +55,12 @@ def label_folder(folder: Path, inputs: Iterable[Input]) -> Contender:
 
 
 def _label_files(folder: Path, inputs: Iterable[Input]) -> dict[str, Path]:
-    if not folder.is_dir():
-        raise HuecutError(f"{folder}: there is no such folder of label images")
-    by_stem: dict[Path, list[Path]] = {}
-    for path in sorted(folder.rglob("*")):
-        if path.suffix.lower() in _LABEL_SUFFIXES:
-            by_stem.setdefault(path.relative_to(folder).with_suffix(""), []).append(path)
+    listing = Listing(folder)
     owners: dict[Path, str] = {}
     for item in inputs:
-        stems = (Path(f"{item.name}.labels"), Path(item.name), Path(item.name).with_suffix(""))
-        found = next((by_stem[stem] for stem in stems if stem in by_stem), None)
-        if not found:
-            raise HuecutError(f"{folder} has no labels for {item.name}, such as {stems[2]}.png")
-        if owners.setdefault(found[0], item.name) != item.name:
-            raise HuecutError(f"{found[0]} fits both {owners[found[0]]} and {item.name}")
+        found = listing.match(Path(item.name))
+        if owners.setdefault(found, item.name) != item.name:
+            raise HuecutError(f"{found} fits both {owners[found]} and {item.name}")
     return {name: path for path, name in owners.items()}
 
 

@@ -39,6 +39,7 @@ def write_study(
         atomic_path(path) as temporary,
         closing(sqlite3.connect(temporary)) as db,
     ):
+        temporary.chmod(0o600)  # It tells the link, the raters' keys and the methods.
         db.executescript(Path(__file__).with_name("schema.sql").read_text())
         db.execute(
             "INSERT INTO study VALUES (1, ?, ?, ?)", (title, secrets.token_hex(16), __version__)

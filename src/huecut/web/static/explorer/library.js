@@ -29,6 +29,9 @@ function showChoice(image) {
   byId("following").disabled = image === state.images.length - 1;
 }
 
+// Settings and edited classes carry over, but not a number of regions, which the image may not have.
+const goTo = (image) => change(wanted().mode === "regions" ? { image, count: null } : { image });
+
 async function upload(file) {
   if (file.size > maxUpload) {
     throw new Error(
@@ -51,13 +54,13 @@ async function open(files) {
       (error) => problems.push(error.message),
     );
   }
-  if (added.length) change({ image: added[0] });
+  if (added.length) goTo(added[0]);
   if (problems.length) complain(new Error(problems.join(" · ")));
 }
 
-select.addEventListener("change", () => change({ image: select.selectedIndex }));
-byId("previous").addEventListener("click", () => change({ image: select.selectedIndex - 1 }));
-byId("following").addEventListener("click", () => change({ image: select.selectedIndex + 1 }));
+select.addEventListener("change", () => goTo(select.selectedIndex));
+byId("previous").addEventListener("click", () => goTo(select.selectedIndex - 1));
+byId("following").addEventListener("click", () => goTo(select.selectedIndex + 1));
 for (const button of document.querySelectorAll(".open")) {
   button.addEventListener("click", () => picker.click());
 }

@@ -4,7 +4,7 @@
 import { packed, vivid } from "./colors.js";
 
 const HATCH = [packed([38, 38, 42]), packed([52, 52, 57])];
-const OUTLINE = packed([255, 255, 255]);
+const [LIGHT_OUTLINE, DARK_OUTLINE] = [packed([255, 255, 255]), packed([24, 24, 26])];
 const SELECTED_OUTLINE = packed([255, 235, 0]);
 
 /** For each label, its paint on even and odd stripes. Left-out and hidden labels are hatched. */
@@ -22,6 +22,9 @@ function paints(level, { fill, opacity, selected, isolating, highlighted }) {
   return table;
 }
 
+const outlineOn = ([red, green, blue]) =>
+  0.3 * red + 0.6 * green + 0.1 * blue > 190 ? DARK_OUTLINE : LIGHT_OUTLINE;
+
 /** Which canvas pixels of one axis fall on the image, and the sheet's cell under each. */
 function cellsAlong(length, start, scale, imageLength, sheetStart, step) {
   const first = Math.max(0, Math.round(start));
@@ -34,7 +37,7 @@ function cellsAlong(length, start, scale, imageLength, sheetStart, step) {
   return [first, cells];
 }
 
-function paintRows(out, width, leaves, stride, table, columns, rows, paint, marked, outline) {
+function paintRows(out, width, leaves, stride, table, columns, rows, paint, marked, lines) {
   const above = new Uint32Array(columns.length);
   for (let x = 0; x < columns.length; x++) above[x] = table[leaves[rows[0] * stride + columns[x]]];
   for (let y = 0; y < rows.length; y++) {
@@ -47,7 +50,7 @@ function paintRows(out, width, leaves, stride, table, columns, rows, paint, mark
       let color = paint[2 * label + (((x + y) >> 3) & 1)];
       if (label !== before || label !== upper) {
         if (marked[label] | marked[before] | marked[upper]) color = SELECTED_OUTLINE;
-        else if (outline) color = OUTLINE;
+        else if (lines) color = lines[label];
         above[x] = before = label;
       }
       out[target + x] = color;
@@ -69,7 +72,8 @@ export function paintLabels(canvas, view, sheet, level, look) {
   if (!look.isolating) for (const label of look.selected) marked[label] = 1;
   const out = new Uint32Array(buffer.data.buffer);
   const paint = paints(level, look);
-  paintRows(out, width, sheet.leaves, stride, level.table, columns, rows, paint, marked, look.outlines);
+  const lines = look.outlines && Uint32Array.from([[0, 0, 0], ...level.colors], outlineOn);
+  paintRows(out, width, sheet.leaves, stride, level.table, columns, rows, paint, marked, lines);
   const context = canvas.getContext("2d");
   context.clearRect(0, 0, width, height);
   context.putImageData(buffer, x, y, 0, 0, columns.length, rows.length);

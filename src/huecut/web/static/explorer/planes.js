@@ -6,10 +6,11 @@ import { getJson } from "../shared/request.js";
 import { packed, vivid } from "./colors.js";
 import { on, state, working } from "./state.js";
 
-const SIDE = 200;
+const SIDE = 240;
 const EDGE = 10;
 const FADED = packed([70, 70, 76]);
 const panel = byId("planes");
+const picture = new ImageData(SIDE, SIDE);
 let asked = null;
 let cloud = null;
 let planes = [];
@@ -17,19 +18,18 @@ let planes = [];
 function layOut() {
   const { axes } = cloud;
   planes = axes.flatMap((_, across) => axes.slice(across + 1).map((_, i) => [across, across + 1 + i]));
-  const figure = ([across, up]) =>
-    element(
-      "figure",
-      {},
-      element("canvas", {
-        width: SIDE,
-        height: SIDE,
-        role: "img",
-        ariaLabel: `Labels by ${axes[across]}, across, and ${axes[up]}, up`,
-      }),
-      element("figcaption", {}, `${axes[across]} × ${axes[up]}`),
-    );
-  panel.replaceChildren(...planes.map(figure));
+  panel.replaceChildren(...planes.map(([across, up]) => plot(axes[across], axes[up])));
+}
+
+function plot(across, up) {
+  const title = `${across} across, ${up} up. Click to change the size.`;
+  const canvas = element("canvas", { width: SIDE, height: SIDE });
+  const button = element("button", { title }, canvas, `${across} × ${up}`);
+  button.addEventListener("click", () => {
+    panel.classList.toggle("large");
+    button.scrollIntoView({ block: "nearest", inline: "center" });
+  });
+  return button;
 }
 
 function draw() {
@@ -43,8 +43,7 @@ function draw() {
   const reach = (SIDE - 2 * EDGE) / 255;
   panel.querySelectorAll("canvas").forEach((canvas, plane) => {
     const [xs, ys] = planes[plane].map((axis) => cloud.points[axis]);
-    const picture = new ImageData(SIDE, SIDE);
-    const out = new Uint32Array(picture.data.buffer);
+    const out = new Uint32Array(picture.data.buffer).fill(0);
     for (const i of order) {
       const size = cloud.sizes[i];
       const x = Math.round(EDGE + xs[i] * reach - size / 2);

@@ -25,7 +25,7 @@ export function emit(event, detail) {
 export function toggleSelected(label) {
   if (!state.selected.delete(label)) state.selected.add(label);
   state.isolating &&= state.selected.size > 0;
-  emit("look");
+  emit("look", { picked: label });
 }
 
 export function clearSelection() {

@@ -6,6 +6,7 @@ import { edit } from "./session.js";
 import { emit, on, state, toggleSelected } from "./state.js";
 
 const MOST_ROWS = 64;
+const WHOLE = new Intl.NumberFormat("en-GB");
 const list = byId("rows");
 
 function highlight(label) {
@@ -50,7 +51,7 @@ function showRows() {
     name.defaultValue = level.names[index];
     name.disabled = recipe.mode === "regions";
     figure.textContent = percent(share);
-    figure.title = `${level.areas[index].toLocaleString("en-GB")} pixels`;
+    figure.title = `${WHOLE.format(level.areas[index])} pixels`;
     meter.style.width = `calc(${100 * share}% - 3px)`;
   });
   const more = level.areas.length - n;
@@ -60,12 +61,18 @@ function showRows() {
     (leftOut ? `${percent(leftOut)} is left out; shares are of the rest.` : "");
 }
 
-function showSelection() {
+function showSelection({ picked } = {}) {
   const { recipe, level } = state.shown;
   const { selected } = state;
   [...list.children].forEach((row, index) => {
     row.firstElementChild.checked = selected.has(index + 1);
   });
+  // Only the list scrolls: on a narrow page the picture must stay under the finger.
+  const row = list.children[picked - 1];
+  if (row) {
+    const [box, within] = [row, list].map((node) => node.getBoundingClientRect());
+    list.scrollTop += Math.min(0, box.top - within.top) + Math.max(0, box.bottom - within.bottom);
+  }
   const editable = recipe.mode === "classes";
   for (const id of ["merge", "split", "exclude"]) byId(id).hidden = !editable;
   Object.assign(byId("isolate"), { disabled: !selected.size, ariaPressed: state.isolating });

@@ -8,6 +8,7 @@ export async function request(path, options) {
     throw new Error("The huecut server does not answer. Is it still running?");
   }
   if (response.ok) return response;
+  if (response.status === 500) throw new Error("huecut failed at that; its terminal shows why.");
   const isJson = response.headers.get("Content-Type") === "application/json";
   const message = isJson ? (await response.json()).detail : await response.text();
   throw Object.assign(new Error(message), { status: response.status });
