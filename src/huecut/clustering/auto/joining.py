@@ -21,12 +21,8 @@ class Evidence(NamedTuple):
 
 
 # Fitted by tools/fit_classes.py; docs/classes.md says on what.
-FITTED = Evidence(
-    bias=-2.58, lightness=0.94, size=0.39, segregation=2.43, valley=0.87, vividness=-0.13
-)
-FITTED_FOR_STUDIES = Evidence(
-    bias=-1.39, lightness=1.91, size=0.14, segregation=2.59, valley=0.58, vividness=-0.07
-)
+FITTED = Evidence(bias=-2.73, lightness=0.87, size=0.41, segregation=2.65, valley=0.94, vividness=-0.06)
+FITTED_FOR_STUDIES = Evidence(bias=-2.27, lightness=1.34, size=0.35, segregation=2.48, valley=0.78, vividness=-0.6)
 
 CERTAIN = 10.0  # A pair that is beyond doubt scores above this.
 
