@@ -2,8 +2,9 @@
 
     python benchmarks/browser.py [--photo FILE]
 
-It drives the real page in the Chromium on PATH, without a GPU. A time runs from the user's event to
-the end of the first frame that shows its result. Exits with 1 if a figure misses its limit.
+It drives the real page in the Chromium on PATH, without a GPU. A time runs from the user's event
+until the page has painted the result and handed that frame to the compositor. Exits with 1 if the
+slowest of any row misses its limit.
 """
 
 import argparse
