@@ -27,6 +27,7 @@ from huecut.evaluation.scores import Overlaps, mean_iou
 from huecut.io.read import read_image
 
 START = Evidence(bias=-2.0, lightness=0.7, size=0.4, segregation=1.5, valley=0.5, vividness=-0.3)
+STUDY_START = START._replace(lightness=2.0, size=0.2, segregation=2.0)  # Hue drifts more.
 MOST_CLASSES = (2.5, 5.0, 5.0, 9.0)  # in an image, on average: the three sets, then photos
 AREA_GOALS = (0.5, 3.0, 1.5)  # mean error in percentage points, for each set
 PRICE_OF_A_CLASS = 0.002  # in mean IoU
@@ -34,7 +35,7 @@ PRICE_PAST_THE_MOST = 0.08
 PRICE_OF_A_GOAL = 0.1
 PRICE_OF_COLOR_ERROR = 0.01  # for each Lab unit in the photos, whose palettes must be fair too
 PULL_TO_START = 0.003  # There are few images, so stray from round numbers only for a clear gain.
-STUDIES_PER_SET = 6
+STUDIES_PER_SET = 16
 
 Pair = tuple[np.ndarray, np.ndarray]
 
@@ -76,16 +77,16 @@ def measure(case: Case, evidence: Evidence) -> tuple[float, int, float, float]:
     return mean_iou(Overlaps(found, true, pooled[true, found])), count, error, color_error
 
 
-def search(name: str, sets: list[list[Case]], price: Callable[..., float]) -> None:
+def search(name: str, start: Evidence, sets: list[list[Case]], price: Callable[..., float]) -> None:
     def table(evidence: Evidence) -> np.ndarray:
         return np.array([np.mean([measure(c, evidence) for c in cases], axis=0) for cases in sets])
 
     def loss(weights: np.ndarray) -> float:
         ious, classes, *errors = table(Evidence(*weights)).T
-        usual = PRICE_OF_A_CLASS * classes[:3].mean() + PULL_TO_START * sum((weights - START) ** 2)
+        usual = PRICE_OF_A_CLASS * classes[:3].mean() + PULL_TO_START * sum((weights - start) ** 2)
         return float(usual + price(classes, *errors) - ious[:3].mean())
 
-    strategy = cma.CMAEvolutionStrategy(START, 0.3, {"seed": 1, "popsize": 24, "verbose": -9})
+    strategy = cma.CMAEvolutionStrategy(start, 0.3, {"seed": 1, "popsize": 24, "verbose": -9})
     strategy.optimize(loss, iterations=30)
     fitted = Evidence(*np.round(strategy.result.xfavorite, 2).tolist())
     print(
@@ -110,6 +111,7 @@ def main() -> None:
     singles = [[prepare([p], [p]) for p in pairs] for pairs in (*map(turned, halves), unlabelled)]
     search(
         "FITTED",
+        START,
         singles,
         lambda classes, _, color_errors: (
             PRICE_OF_COLOR_ERROR * color_errors[-1]
@@ -124,6 +126,7 @@ def main() -> None:
     studies = [[study(pairs, seed) for seed in range(STUDIES_PER_SET)] for pairs in halves]
     search(
         "FITTED_FOR_STUDIES",
+        STUDY_START,
         studies,
         lambda _, errors, __: PRICE_OF_A_GOAL * np.maximum(errors / AREA_GOALS, 0.7).sum(),
     )

@@ -103,6 +103,10 @@ def classes_of(found: Survey, count: int | None, evidence: Evidence) -> np.ndarr
 
     classes = joined(np.arange(k), 1, _STUDY_CLASSES if is_study else k, CERTAIN)
     classes = dissolve_blends(*measured(classes), classes, pieces)
-    if count is not None and count != classes.max() + 1:
-        classes = joined(classes if count <= classes.max() else np.arange(k), count, count, np.inf)
-    return settle(found.cells, pieces, classes) if is_study else classes
+    if count is not None and count <= classes.max():
+        classes = joined(classes, count, count, np.inf)
+    if is_study:  # If these are too few, cutting them keeps the borders where they settled.
+        return settle(found.cells, pieces, classes)
+    if count is not None and count > classes.max() + 1:
+        return joined(np.arange(k), count, count, np.inf)
+    return classes

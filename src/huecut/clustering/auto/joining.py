@@ -21,8 +21,12 @@ class Evidence(NamedTuple):
 
 
 # Fitted by tools/fit_classes.py; docs/classes.md says on what.
-FITTED = Evidence(bias=-2.73, lightness=0.87, size=0.41, segregation=2.65, valley=0.94, vividness=-0.06)
-FITTED_FOR_STUDIES = Evidence(bias=-2.27, lightness=1.34, size=0.35, segregation=2.48, valley=0.78, vividness=-0.6)
+FITTED = Evidence(
+    bias=-2.73, lightness=0.87, size=0.41, segregation=2.65, valley=0.94, vividness=-0.06
+)
+FITTED_FOR_STUDIES = Evidence(
+    bias=-2.49, lightness=1.56, size=0.28, segregation=2.19, valley=0.24, vividness=-0.38
+)
 
 CERTAIN = 10.0  # A pair that is beyond doubt scores above this.
 

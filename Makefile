@@ -1,0 +1,31 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: demo test lint check-install dev
+
+demo: .venv/.installed  ## Set up, then split a sample photo into classes and regions.
+	$(BIN)/huecut demo
+
+test: dev
+	$(BIN)/pytest -n auto --dist loadfile
+
+lint: dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+check-install: dev  ## Install from a wheel and from git, away from the checkout, and run.
+	bash .ci/check-install $(BIN)/python
+
+dev: .venv/.developing
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/.installed: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable ".[web]"
+	touch $@
+
+.venv/.developing: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable ".[dev]"
+	touch $@ .venv/.installed
