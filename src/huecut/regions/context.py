@@ -5,10 +5,12 @@ It does the work of normalised cuts' eigenvectors at a small part of their cost.
 """
 
 from functools import cache
+from typing import Any
 
 import numpy as np
 
 from huecut.regions.region_graph import HISTOGRAMS, RegionGraph
+from huecut.regions.together import both
 from huecut.runtime.jit import fast_kernel
 
 _WALKS = 32
@@ -89,12 +91,20 @@ def with_context(graph: RegionGraph, odds: np.ndarray) -> RegionGraph:
     cues = [_sigmoid(odds), np.exp(odds / 2), np.exp(-odds / 2) / 10]
     noise = _noise().take(np.arange(len(graph.regions)), axis=0, mode="wrap")
     sharp, soft = _sigmoid(-3 * (odds + 3.5)), _sigmoid(-1.5 * (odds + 2.5))
-    walks = _diffused(graph, noise, sharp, 0.01, (10, 16), 0.65)
-    walks += _diffused(graph, noise, soft, 0.1, (14,), 0.55)
-    for walk in walks:
-        gaps = _gaps(walk, graph.pairs)
-        cues.append(0.3 * gaps / (gaps.mean() + 1e-9))
-    for first, last in HISTOGRAMS[1:3], HISTOGRAMS[3::2]:
-        shares = graph.regions[:, first:last] / graph.regions[:, :1]
-        cues.append(_gaps(np.sqrt(_diffused(graph, shares, soft, 0.1, (8,))[0]), graph.pairs))
-    return graph.with_cues(cues)
+
+    def walks(openness: np.ndarray, inertia: float, *pace: Any) -> list[np.ndarray]:
+        ends = _diffused(graph, noise, openness, inertia, *pace)
+        gaps = [_gaps(walk, graph.pairs) for walk in ends]
+        return [0.3 * gap / (gap.mean() + 1e-9) for gap in gaps]
+
+    def looks() -> list[np.ndarray]:
+        """The differences that remain once colour and texture have spread within things."""
+        sums = np.hstack([graph.regions[:, HISTOGRAMS[1] :], graph.regions[:, 4:8]])
+        spread = _diffused(graph, sums / graph.regions[:, :1], soft, 0.1, (8,))[0]
+        parts = *np.hsplit(np.sqrt(spread[:, :-4]), 3), spread[:, -4:-3], spread[:, -3:-1]
+        return [_gaps(part, graph.pairs) for part in parts]
+
+    far, near = both(
+        lambda: walks(sharp, 0.01, (10, 16), 0.65), lambda: walks(soft, 0.1, (14,), 0.55) + looks()
+    )
+    return graph.with_cues(cues + far + near)

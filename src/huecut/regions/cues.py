@@ -6,31 +6,33 @@ import numpy as np
 
 from huecut.color.spaces import to_space
 from huecut.regions.filters import blur, halve, slopes
+from huecut.regions.together import both
 from huecut.runtime.jit import fast_kernel
+from huecut.runtime.threads import parallel_map
 
 TEXTURE_BINS = 16
-# Planes at full resolution: Lab, the same smoothed, then the size of its changes.
-LIGHT, RED, YELLOW, SMOOTH_LIGHT, SMOOTH_RED, SMOOTH_YELLOW = range(6)
-FINE, LEVEL, SLANT, GRAIN, EDGE, CHROMA_EDGE = range(6, 12)
-# Planes at half resolution: wide edges, the usual edge nearby, then Lab's slopes along x and y.
-WIDE_EDGE, WIDE_CHROMA_EDGE, USUAL_EDGE, USUAL_CHROMA_EDGE, USUAL_LEVEL, USUAL_SLANT = range(6)
-WIDE_SLOPES = 6
-_BAND = 1 << 13
+_BAND = 1 << 14
 
 
 class Cues(NamedTuple):
-    fine: np.ndarray  # (12, H, W) float32
-    coarse: np.ndarray  # (12, H / 2, W / 2) float32
-    half_lab: np.ndarray  # (3, H / 2, W / 2)
-    textures: np.ndarray  # (2, H, W) uint8 bins: gradient size and direction; local binary pattern
-    relief: np.ndarray  # (H, W) uint8, for the watershed
+    """Stacks of float32 planes, unless they say otherwise."""
+
+    lab: np.ndarray
+    smooth: np.ndarray  # Lab, slightly blurred
+    edges: np.ndarray  # the size of its gradient: in lightness, in chroma
+    grain: np.ndarray  # (H, W) the lightness that blurring took away
+    ripples: np.ndarray  # the finest gradient's size, and that times cos and sin of twice its angle
+    textures: np.ndarray  # uint8 bins: of the ripples; of local binary patterns
+    # At half the resolution:
+    wide_slopes: np.ndarray  # (2, 3) along x and y, of Lab blurred further
+    wide_edges: np.ndarray  # their sizes: in lightness, in chroma
+    usual: np.ndarray  # `edges` and the last two `ripples`, averaged over the surroundings
 
 
 @fast_kernel
-def _gradient_cues(
+def _ripples(
     dx: np.ndarray, dy: np.ndarray, size: np.ndarray, level: np.ndarray, slant: np.ndarray
 ) -> None:
-    """The gradient's size, and that times the cosine and the sine of twice its angle."""
     for i in range(len(dx)):
         size[i] = np.sqrt(dx[i] * dx[i] + dy[i] * dy[i])
     for i in range(len(dx)):
@@ -40,64 +42,72 @@ def _gradient_cues(
 
 
 @fast_kernel
-def _gradient_bins(size: np.ndarray, level: np.ndarray, slant: np.ndarray, out: np.ndarray) -> None:
+def _ripple_bins(size: np.ndarray, level: np.ndarray, slant: np.ndarray, out: np.ndarray) -> None:
     """Four bins of weak gradients, then three sizes in four directions."""
     for i in range(len(out)):
-        value = size[i]
+        value, a, b = size[i], level[i], slant[i]
         weak = (value > np.float32(0.06)) + (value > np.float32(0.14)) + (value > np.float32(0.28))
-        direction = int(level[i] > 0) if abs(level[i]) > abs(slant[i]) else 2 + (slant[i] > 0)
+        direction = (a > -b) + 2 * (a > b)
         strong = 4 * (1 + (value > np.float32(1.3)) + (value > np.float32(3.5))) + direction
         out[i] = strong if value > np.float32(0.5) else weak
 
 
 def _binary_patterns(light: np.ndarray, reach: int, out: np.ndarray) -> None:
-    """Which of the four pixels `reach` away are visibly lighter."""
-    raised = light + np.float32(1)
-    out[:] = 0
-    out[:, :-reach] += light[:, reach:] > raised[:, :-reach]
-    out += out
-    out[:, reach:] += light[:, :-reach] > raised[:, reach:]
-    out += out
-    out[:-reach] += light[reach:] > raised[:-reach]
-    out += out
-    out[reach:] += light[:-reach] > raised[reach:]
+    """Which of the four pixels `reach` away are visibly lighter. Rows wrap round."""
+    flat, bits = light.ravel(), out.ravel()
+    raised = flat + np.float32(1)
+    bits[:] = 0
+    for step in reach, reach * light.shape[1]:
+        for here, there in (np.s_[:-step], np.s_[step:]), (np.s_[step:], np.s_[:-step]):
+            bits += bits
+            bits[here] += (flat[there] > raised[here]).view(np.uint8)
 
 
 def _length(slope: np.ndarray, out: np.ndarray) -> None:
     np.sqrt(np.einsum("apyx,apyx->yx", slope, slope, out=out), out=out)
 
 
-def measure_pixels(rgb: np.ndarray, scale: float) -> Cues:
-    """The cues of (H, W, 3) sRGB, whose sides are `scale` times those of the usual image."""
+def find_edges(rgb: np.ndarray, scale: float) -> tuple[Cues, np.ndarray]:
+    """The cues of (H, W, 3) sRGB whose sides are `scale` times those of the usual image, and a
+    uint8 relief for the watershed. `add_surroundings` fills in the rest of the cues meanwhile."""
     height, width = rgb.shape[:2]
     # One block, scratch included: unlike many small ones, the allocator keeps it for next time.
-    block = np.empty((16, height, width), np.float32)
-    fine, scratch, flat = block[:12], block[12:], block.reshape(16, -1)
-    colors = rgb.reshape(-1, 3)
-    for start in range(0, len(colors), _BAND):
-        flat[:3, start : start + _BAND] = to_space(colors[start : start + _BAND], "lab")
+    block = np.empty((18, height, width), np.float32)
+    lab, smooth, edges, ripples, grain = block[:3], block[3:6], block[6:8], block[8:11], block[11]
+    textures, colors = np.empty((2, height, width), np.uint8), rgb.reshape(-1, 3)
 
-    textures = np.empty((2, height, width), np.uint8)
-    slopes(blur(fine[:1], 0.7 * scale, scratch[2:3]), 0.7 * scale, scratch[:2])
-    _gradient_cues(flat[12], flat[13], flat[FINE], flat[LEVEL], flat[SLANT])
-    _gradient_bins(flat[FINE], flat[LEVEL], flat[SLANT], textures[0].ravel())
-    _binary_patterns(fine[LIGHT], max(1, round(2 * scale)), textures[1])
+    def convert(start: int) -> None:
+        band = np.s_[start : start + _BAND]
+        lab.reshape(3, -1)[:, band] = to_space(colors[band], "lab")
 
-    smooth = blur(fine[:1], scale, fine[SMOOTH_LIGHT:SMOOTH_RED])
-    _length(slopes(smooth, scale, scratch[:2]), fine[EDGE])
-    np.abs(np.subtract(fine[LIGHT], smooth[0], out=fine[GRAIN]), out=fine[GRAIN])
-    smooth = blur(fine[RED : YELLOW + 1], 1.5 * scale, fine[SMOOTH_RED : SMOOTH_YELLOW + 1])
-    _length(slopes(smooth, 1.5 * scale, scratch), fine[CHROMA_EDGE])
-    relief = np.multiply(fine[CHROMA_EDGE], 2, out=scratch[0])
-    relief += fine[EDGE]
+    def of_lightness(scratch: np.ndarray = block[12:14]) -> None:
+        slopes(blur(lab[:1], 0.7 * scale, smooth[:1]), 0.7 * scale, scratch)
+        _ripples(*scratch.reshape(2, -1), *ripples.reshape(3, -1))
+        _length(slopes(blur(lab[:1], scale, smooth[:1]), scale, scratch), edges[0])
+        np.abs(np.subtract(lab[0], smooth[0], out=grain), out=grain)
+
+    def of_chroma(scratch: np.ndarray = block[14:]) -> None:
+        _length(slopes(blur(lab[1:], 1.5 * scale, smooth[1:]), 1.5 * scale, scratch), edges[1])
+
+    parallel_map(convert, range(0, len(colors), _BAND))
+    both(of_lightness, of_chroma)
+    relief = np.multiply(edges[1], 2, out=block[12])
+    relief += edges[0]
     relief = np.multiply(np.sqrt(relief, out=relief), 28, out=relief)
-    levels = np.minimum(relief, 255, out=relief).astype(np.uint8)
+    coarse = np.empty((12, (height + 1) // 2, (width + 1) // 2), np.float32)
+    wide_slopes = coarse[:6].reshape(2, 3, *coarse.shape[1:])
+    cues = Cues(lab, smooth, edges, grain, ripples, textures, wide_slopes, coarse[6:8], coarse[8:])
+    return cues, np.minimum(relief, 255, out=relief).astype(np.uint8)
 
-    half_lab = halve(fine[:3])
-    coarse = np.empty((12, *half_lab.shape[1:]), np.float32)
-    wide = slopes(blur(half_lab, 1.5 * scale, coarse[:3]), 1.5 * scale, coarse[WIDE_SLOPES:])
-    _length(wide[:, :1], coarse[WIDE_EDGE])
-    _length(wide[:, 1:], coarse[WIDE_CHROMA_EDGE])
-    blur(halve(fine[EDGE:]), 4 * scale, coarse[USUAL_EDGE:USUAL_LEVEL])
-    blur(halve(fine[LEVEL : SLANT + 1]), 4 * scale, coarse[USUAL_LEVEL:WIDE_SLOPES])
-    return Cues(fine, coarse, half_lab, textures, levels)
+
+def add_surroundings(cues: Cues, scale: float) -> np.ndarray:
+    """Fill in the textures and the cues at half resolution. Returns Lab at that resolution."""
+    _ripple_bins(*cues.ripples.reshape(3, -1), cues.textures[0].ravel())
+    _binary_patterns(cues.lab[0], max(1, round(2 * scale)), cues.textures[1])
+    half_lab = halve(cues.lab)
+    slopes(blur(half_lab, 1.5 * scale, cues.usual[:3]), 1.5 * scale, cues.wide_slopes)
+    _length(cues.wide_slopes[:, :1], cues.wide_edges[0])
+    _length(cues.wide_slopes[:, 1:], cues.wide_edges[1])
+    blur(halve(cues.edges), 4 * scale, cues.usual[:2])
+    blur(halve(cues.ripples[1:]), 4 * scale, cues.usual[2:])
+    return half_lab

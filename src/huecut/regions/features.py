@@ -1,9 +1,12 @@
-"""The numbers that describe a pair of touching regions. Columns are those of `region_graph`."""
+"""The numbers that describe a pair of touching regions. `region_graph` names the columns."""
+
+from collections.abc import Callable
 
 import numpy as np
 
 from huecut.regions.region_graph import HISTOGRAMS, SIGNED, RegionGraph
 from huecut.runtime.jit import fast_kernel
+from huecut.runtime.threads import parallel_map
 
 # Traits of one region. The first `_POSITIVE` become features as logarithms.
 _AREA, _OUTLINE, _LIGHT_SPREAD, _COLOR_SPREAD, _FINE, _GRAIN, _TINT, _WIDE, _STRIPES = range(9)
@@ -12,13 +15,25 @@ _LEVEL, _SLANT, _LIGHT, _RED, _YELLOW, _X, _Y = range(9, 16)
 _PLAIN, _COMPARED = 5, 16  # features that are not logarithms; features that compare the two
 # Rows of the smaller and the larger region's log area.
 SMALLER_AREA, LARGER_AREA = _PLAIN, _PLAIN + _POSITIVE
+_BOUNDS = (HISTOGRAMS - HISTOGRAMS[0]).astype(np.uint64)
+_WORTH_TWO_THREADS = 1500  # pairs
 _ONE, _TINY = np.float32(1), np.float32(0.02)
 
 
 @fast_kernel
 def _describe(
-    regions: np.ndarray, perimeters: np.ndarray, first: int, traits: np.ndarray, roots: np.ndarray
+    regions: np.ndarray,
+    pairs: np.ndarray,
+    borders: np.ndarray,
+    first: int,
+    perimeters: np.ndarray,
+    traits: np.ndarray,
+    roots: np.ndarray,
 ) -> None:
+    """Fill in each region's perimeter, its traits, and the roots of its histograms' shares."""
+    for e in range(len(pairs)):
+        perimeters[pairs[e, 0]] += borders[e, 8]
+        perimeters[pairs[e, 1]] += borders[e, 8]
     for r in range(len(regions)):
         sums, own = regions[r], traits[r]
         share = _ONE / sums[0]
@@ -29,8 +44,8 @@ def _describe(
         own[_COLOR_SPREAD] = abs(sums[8] * share - red * red - yellow * yellow) + 0.5
         own[_FINE] = sums[9] * share + 0.05
         own[_GRAIN] = sums[12] * share + 0.05
-        own[_TINT] = sums[14] * share + 0.05
-        own[_WIDE] = sums[15] * share + 0.1
+        own[_TINT] = sums[13] * share + 0.05
+        own[_WIDE] = sums[14] * share + 0.1
         own[_LEVEL], own[_SLANT] = sums[10] * share / own[_FINE], sums[11] * share / own[_FINE]
         own[_STRIPES] = np.sqrt(own[_LEVEL] ** 2 + own[_SLANT] ** 2) + 0.1
         own[_LIGHT], own[_RED], own[_YELLOW] = light, red, yellow
@@ -99,27 +114,23 @@ def _compare(
             out[row + k, e] = border[10 + k] * mean + _TINY
 
 
-@fast_kernel
-def _add_perimeters(pairs: np.ndarray, borders: np.ndarray, perimeters: np.ndarray) -> None:
-    for e in range(len(pairs)):
-        perimeters[pairs[e, 0]] += borders[e, 8]
-        perimeters[pairs[e, 1]] += borders[e, 8]
-
-
-_BOUNDS = (HISTOGRAMS - HISTOGRAMS[0]).astype(np.uint64)
-
-
-def pair_features(graph: RegionGraph) -> np.ndarray:
-    """(features, pairs) float32."""
+def pair_features(graph: RegionGraph, use: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
+    """`use` of the pairs' (features, pairs) float32, a piece at a time, joined on the last axis."""
     regions, pairs, borders = graph
     perimeters = np.zeros(len(regions), np.float32)
     traits = np.empty((len(regions), _Y + 1), np.float32)
     roots = np.empty((len(regions), _BOUNDS[-1]), np.float32)
+    _describe(*graph, HISTOGRAMS[0], perimeters, traits, roots)
     cues = borders.shape[1] - SIGNED - 2
     count = LARGER_AREA + _POSITIVE + _COMPARED + len(_BOUNDS) - 1 + cues
-    out = np.empty((count, len(pairs)), np.float32)
-    _add_perimeters(pairs, borders, perimeters)
-    _describe(regions, perimeters, HISTOGRAMS[0], traits, roots)
-    _compare(pairs, borders, perimeters, traits, roots, _BOUNDS, out)
-    np.log(out[_PLAIN:], out=out[_PLAIN:])
-    return out
+
+    def use_piece(piece: slice) -> np.ndarray:
+        out = np.empty((count, len(pairs[piece])), np.float32)
+        _compare(pairs[piece], borders[piece], perimeters, traits, roots, _BOUNDS, out)
+        np.log(out[_PLAIN:], out=out[_PLAIN:])
+        return use(out)
+
+    if len(pairs) < _WORTH_TWO_THREADS:
+        return use_piece(np.s_[:])
+    halves = np.s_[: len(pairs) // 2], np.s_[len(pairs) // 2 :]
+    return np.concatenate(parallel_map(use_piece, halves), axis=-1)

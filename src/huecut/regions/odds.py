@@ -72,12 +72,11 @@ class Quadratic(NamedTuple):
 class Fitted(NamedTuple):
     boundary: Quadratic  # between superpixels, before anything is known of the rest of the image
     merge: Quadratic
-    size_weight: float  # how much sooner small regions merge than the odds alone would have it
-    cut: float  # the cost at which merging stops at the default detail
+    cut: float  # the log odds at which merging stops at the default detail
 
 
 @cache
 def fitted() -> Fitted:
     stored = json.loads(FITTED_PATH.read_text())
     models = (Quadratic.of(**stored[name]) for name in ("boundary", "merge"))
-    return Fitted(next(models), next(models), stored["size_weight"], stored["cut"])
+    return Fitted(next(models), next(models), stored["cut"])

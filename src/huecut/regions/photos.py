@@ -3,20 +3,17 @@
 import numpy as np
 
 from huecut.regions.context import with_context
-from huecut.regions.cues import measure_pixels
-from huecut.regions.features import LARGER_AREA, SMALLER_AREA, pair_features
+from huecut.regions.features import pair_features
 from huecut.regions.graphs import distinct_pairs, join, largest_of_each
 from huecut.regions.hierarchy import Leaves
+from huecut.regions.measuring import superpixel_graph
 from huecut.regions.merging import Tree, meeting_steps, merge_regions
 from huecut.regions.odds import Fitted, fitted
-from huecut.regions.pyramid import Level, enlarged, filled, halved
-from huecut.regions.region_graph import RegionGraph, measure_regions
+from huecut.regions.pyramid import Level, enlarged, halved
+from huecut.regions.region_graph import RegionGraph
 from huecut.regions.runs import connected_pieces, encode
-from huecut.regions.superpixels import superpixels
 
-_USUAL_PIXELS, _WORKING_PIXELS = 481 * 321, 200_000
-_LEAST_SCALE = 0.4
-_CELL = 10
+_WORKING_PIXELS = 200_000
 
 
 def photo_leaves(level: Level) -> Leaves:
@@ -28,24 +25,12 @@ def photo_leaves(level: Level) -> Leaves:
     return _leaves(enlarged(labels.astype(np.uint16), levels), tree, len(graph.regions))
 
 
-def superpixel_graph(level: Level) -> tuple[np.ndarray, RegionGraph]:
-    """(H, W) superpixels from 1, and their graph, in which each is its label less one."""
-    scale = max(_LEAST_SCALE, (level.rgb.size / 3 / _USUAL_PIXELS) ** 0.5)
-    cues = measure_pixels(filled(level), scale)
-    labels, count = superpixels(cues.relief, level.valid, round(_CELL * scale))
-    return labels, measure_regions(labels, count, cues, scale)
-
-
-def merge_cost(features: np.ndarray, constants: Fitted) -> np.ndarray:
-    size = -np.logaddexp(-features[SMALLER_AREA], -features[LARGER_AREA])  # ln(AB / (A + B))
-    return constants.merge(features) + constants.size_weight * size - constants.cut
-
-
 def merge_superpixels(graph: RegionGraph, constants: Fitted) -> Tree:
     """The hierarchy, with the default cut at height 0."""
     if len(graph.pairs):
-        graph = with_context(graph, constants.boundary(pair_features(graph)))
-    return merge_regions(graph, lambda now: merge_cost(pair_features(now), constants))
+        graph = with_context(graph, pair_features(graph, constants.boundary))
+    tree = merge_regions(graph, lambda now: pair_features(now, constants.merge))
+    return tree._replace(heights=tree.heights - constants.cut)
 
 
 def _leaves(labels: np.ndarray, tree: Tree, count: int) -> Leaves:

@@ -1,39 +1,47 @@
 """Superpixels: a watershed flooded from the lowest pixel of each cell of a grid."""
 
+from functools import lru_cache
+
 import numpy as np
 
 from huecut.runtime.jit import kernel
 
 _LEVELS = 256
-_WALL = -1
 
 
 @kernel
 def _flood(
-    relief: np.ndarray, labels: np.ndarray, seeds: np.ndarray, width: int, queue: np.ndarray
+    state: np.ndarray, seeds: np.ndarray, width: int, queue: np.ndarray, last: np.ndarray
 ) -> None:
-    """Arrays are flat and walled in. `queue` links each level's pixels, first in, first out."""
-    size = len(labels)
-    last = np.empty(_LEVELS, np.int32)
-    for level in range(_LEVELS):
-        last[level] = size + level
+    """`state` is flat and walled in by 0. A pixel holds its height less _LEVELS until labelled.
+
+    `queue` links the pixels of each height, first in, first out, up to that height's `last`.
+    """
     for index in range(len(seeds)):
         seed = seeds[index]
-        labels[seed] = index + 1
-        queue[last[relief[seed]]] = seed
-        last[relief[seed]] = seed
+        level = state[seed] + _LEVELS
+        state[seed], queue[last[level]], last[level] = index + 1, seed, seed
     for level in range(_LEVELS):
-        pixel = size + level
+        pixel = np.uint32(len(state) + level)
         while pixel != last[level]:
             pixel = queue[pixel]
-            label = labels[pixel]
+            label = state[pixel]
             for step in (-1, 1, -width, width):
+                # Without a branch, which would be a coin toss: the labelled go to a spare queue.
                 other = np.uint32(pixel + step)
-                if labels[other] == 0:
-                    labels[other] = label
-                    height = np.uint32(max(level, relief[other]))
-                    queue[np.uint32(last[height])] = other
-                    last[height] = other
+                found = state[other]
+                is_new = found >> 31
+                state[other] = found + ((label - found) & is_new)
+                height = np.uint32(max(level, (found & is_new) + _LEVELS))
+                queue[last[height]] = other
+                last[height] = other & is_new
+
+
+@lru_cache(8)
+def _distance_ranks(tall: int, wide: int) -> np.ndarray:
+    """A cell's pixels, from its centre outward."""
+    y, x = np.divmod(np.arange(tall * wide), wide)
+    return np.argsort(np.hypot(y - tall / 2, x - wide / 2), kind="stable")
 
 
 def superpixels(relief: np.ndarray, valid: np.ndarray | None, cell: int) -> tuple[np.ndarray, int]:
@@ -45,26 +53,24 @@ def superpixels(relief: np.ndarray, valid: np.ndarray | None, cell: int) -> tupl
     height, width = relief.shape
     tall, wide = min(cell, height), min(cell, width)
     rows, columns = -(-height // tall), -(-width // wide)
-    depth = np.full((rows * tall, columns * wide), _LEVELS, np.uint16)
-    depth[:height, :width] = relief if valid is None else np.where(valid, relief, depth.max())
-    cells = depth.reshape(rows, tall, columns, wide).swapaxes(1, 2).reshape(rows, columns, -1)
-    # Of equally low pixels take the most central, so that flat ground is cut into even cells.
-    y, x = np.divmod(np.arange(tall * wide), wide)
-    inward = np.argsort(np.hypot(y - tall / 2, x - wide / 2), kind="stable")
-    lowest = inward[cells[..., inward].argmin(axis=2)]
-    seeded = np.take_along_axis(cells, lowest[..., None], 2)[..., 0] < _LEVELS
-    row, column = np.nonzero(seeded)
-    seeds = (row * tall + y[lowest[seeded]] + 1) * (width + 2) + column * wide + x[lowest[seeded]]
-
-    walled = np.full((height + 2, width + 2), _WALL, np.int32)
-    walled[1:-1, 1:-1] = 0 if valid is None else np.where(valid, 0, _WALL)
-    heights = np.zeros(walled.shape, np.uint8)
-    heights[1:-1, 1:-1] = relief
-    queue = np.empty(walled.size + _LEVELS, np.int32)
-    _flood(heights.ravel(), walled.ravel(), seeds + 1, width + 2, queue)
-    labels = walled[1:-1, 1:-1].copy()
+    walled = np.zeros((rows * tall + 2, columns * wide + 2), np.int32)
+    labels = walled[1 : height + 1, 1 : width + 1]
+    np.subtract(relief, np.int32(_LEVELS), out=labels)
     if valid is not None:
-        y, x = np.nonzero(labels == 0)
+        labels *= valid
+    # Of equally low pixels take the most central, so that flat ground is cut into even cells.
+    outward = _distance_ranks(tall, wide)
+    cells = walled[1:-1, 1:-1].reshape(rows, tall, columns, wide).swapaxes(1, 2)
+    cells = cells.reshape(rows, columns, -1).take(outward, axis=2)
+    y, x = np.divmod(outward[cells.argmin(axis=2)], wide)
+    places = (y + tall * np.arange(rows)[:, None] + 1) * walled.shape[1]
+    places += x + wide * np.arange(columns) + 1
+    seeded = walled.take(places) < 0
+
+    last = np.arange(walled.size, walled.size + _LEVELS + 1, dtype=np.uint32)
+    queue = np.empty(walled.size + _LEVELS + 1, np.uint32)
+    _flood(walled.ravel(), places[seeded], walled.shape[1], queue, last)
+    if valid is not None:
+        y, x = np.nonzero(labels < 0)
         labels[y, x] = np.cumsum(seeded).reshape(seeded.shape)[y // tall, x // wide]
-        labels[~valid] = 0
-    return labels, len(seeds)
+    return labels.copy(), int(seeded.sum())
