@@ -65,12 +65,12 @@ def area_error(label: Labeller, fitted: list, applied: list) -> float:
 
 
 def studies(data: Path, half: str) -> None:
-    print("\n| set | classes | default | `n_classes=8` | k-means, k = 6 | k-means, k = 8 |")
+    print("\n| set | classes | default | `n_classes=64` | k-means, k = 6 | k-means, k = 8 |")
     print("|---" * 6 + "|")
     for name in SETS:
         fitted, applied = load_half(data, name, "tune"), load_half(data, name, half)
         images = [image for image, _ in fitted]
-        models = huecut.fit(images), huecut.fit(images, n_classes=8)
+        models = huecut.fit(images), huecut.fit(images, n_classes=64)
         labellers = [lambda image, model=model: model.apply(image).labels for model in models]
         labellers += [kmeans_in_lab(images, k) for k in (6, 8)]
         errors = " | ".join(f"{area_error(label, fitted, applied):.2f}" for label in labellers)

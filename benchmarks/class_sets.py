@@ -1,4 +1,4 @@
-"""The three labelled sets of colour classes, each cut into a half to tune on and one to report on."""
+"""The three labelled sets of colour classes, each in a tuning half and a reporting half."""
 
 from pathlib import Path
 

@@ -1,6 +1,6 @@
 """A label image and its table, as the writers and scorers see them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -21,7 +21,7 @@ class Summary:
     palette: np.ndarray  # (n, 3) uint8 typical colour, one that occurs
     names: tuple[str, ...]
     far_share: float | None = None  # a model's results: counted pixels far from every class
-    provenance: Provenance = Provenance()
+    provenance: Provenance = field(default_factory=Provenance)
 
     @property
     def shares(self) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""All that finding classes needs to know of pixels. It adds up over blocks and pools over images."""
+"""All that finding classes needs to know of pixels. It adds over blocks and pools over images."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace

@@ -20,7 +20,7 @@ class KnownColors(NamedTuple):
     clusters: np.ndarray  # (m,) int32
 
     def reduced(self) -> "KnownColors":
-        """A few thousand at most, with each cluster's weight intact. Doing it twice changes nothing.
+        """A few thousand at most, with each cluster's weight intact. Repeating changes nothing.
 
         Near colours sort together, so each run of them is stood for by its commonest.
         """

@@ -39,7 +39,7 @@ Fitted = TypeVar("Fitted", bound=Assignment, covariant=True)
 
 
 class Clustering(NamedTuple, Generic[Fitted]):
-    """A fitted assignment, and `assignment.predict(points)` for the points that it was fitted on."""
+    """A fitted assignment, and `assignment.predict(points)` for the points it was fitted on."""
 
     assignment: Fitted
     labels: np.ndarray

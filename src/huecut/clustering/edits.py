@@ -89,8 +89,8 @@ def _ward_groups(sizes: np.ndarray, means: np.ndarray, count: int) -> np.ndarray
         row[one] = np.inf
         return row
 
-    costs = np.array([costs_of(one) for one in owners])
-    for _ in range(len(sizes) - min(count, np.count_nonzero(sizes))):
+    costs = np.array([costs_of(one) for one in range(len(sizes))])
+    for _ in range(len(sizes) - min(count, int(np.count_nonzero(sizes)))):
         kept, gone = divmod(int(costs.argmin()), len(sizes))
         sizes[kept] += sizes[gone]
         means[kept] += (means[gone] - means[kept]) * sizes[gone] / max(sizes[kept], 1e-300)

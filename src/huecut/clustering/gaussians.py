@@ -47,8 +47,8 @@ def cheapest(
     """As `Gaussians.cheapest`. Single precision is twice as fast, and colours need no more."""
     n, points = points.shape[1], frozen(points)
     labels, costs = np.empty(n, np.int32), np.empty(n, np.float32)
-    parts = [part.astype(np.float32, order="C") for part in (means, whiteners, offsets)]
-    parts.append(clusters.astype(np.int32))
+    means, whiteners, offsets = (a.astype(np.float32, "C") for a in (means, whiteners, offsets))
+    parts = means, whiteners, offsets, clusters.astype(np.int32)
     parallel_map(
         lambda span: _cheapest(points, span.start, *parts, labels[span], costs[span]),
         spans(n, _POINTS_PER_THREAD),

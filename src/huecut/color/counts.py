@@ -71,7 +71,7 @@ def count_colors(pixels: np.ndarray, valid: np.ndarray | None = None) -> ColorCo
 def look_up(
     pixels: np.ndarray, valid: np.ndarray | None, counts: ColorCounts, values: np.ndarray
 ) -> np.ndarray:
-    """Each pixel's entry in `values`, which runs beside the pixels' own `counts`; 0 if not valid."""
+    """Each pixel's entry in `values`, which runs beside their own `counts`; 0 if not valid."""
     samples, flags = _flatten(pixels, valid)
     starts = np.zeros(_BLOCKS, np.uint32)
     table = np.empty((min(_BLOCKS, len(counts)) + 1) * _BLOCK, values.dtype)

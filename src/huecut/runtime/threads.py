@@ -1,4 +1,4 @@
-"""huecut's one thread pool. Numba's own `prange` aborts after a fork and under concurrent callers."""
+"""huecut's one thread pool. Numba's aborts after a fork and under concurrent callers."""
 
 import os
 from collections.abc import Callable, Iterable, Iterator

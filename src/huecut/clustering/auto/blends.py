@@ -21,7 +21,7 @@ _SMEARED = 12.0  # Lab units of spread
 def dissolve_blends(
     classes: Moments, contacts: Contacts, class_of_piece: np.ndarray, pieces: Pieces
 ) -> np.ndarray:
-    """Each piece's class, from 0, once every thin class that lies between its neighbours has gone."""
+    """Each piece's class, from 0, once every thin class between its neighbours has gone."""
     solidity = contacts.solid / np.maximum(contacts.probed, 1)
     thin = np.flatnonzero(solidity < _SOLID)
     if not len(thin):

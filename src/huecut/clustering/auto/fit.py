@@ -56,7 +56,7 @@ class Survey(NamedTuple):
 def fit_auto(
     points: np.ndarray, weights: np.ndarray, surroundings: Surroundings, count: int | None = None
 ) -> Gaussians:
-    """The classes of (D, n) colours on Lab's scale; with `count`, at most so many and as near it."""
+    """The classes of (D, n) colours on Lab's scale; with `count`, no more than that."""
     found = survey(points, weights, surroundings, count)
     evidence = FITTED_FOR_STUDIES if surroundings.is_study else FITTED
     return replace(found.pieces.gaussians, clusters=classes_of(found, count, evidence))

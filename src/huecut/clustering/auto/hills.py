@@ -33,7 +33,7 @@ def find_hills(cells: Masses, probes: np.ndarray, seen: np.ndarray, least: float
     grid[bins] = np.arange(len(bins))
     weights, probed = np.bincount(homes, cells.weights), np.zeros((len(bins), 2))
     _count_steady(probes, seen, frozen(centres), origin, side, grid.reshape(shape), probed)
-    around, heights = np.empty((len(bins), len(_STEPS)), np.int32), np.empty(len(bins))
+    around, heights = np.empty((len(bins), len(_STEPS)), np.int64), np.empty(len(bins))
     _measure(grid, bins, _STEPS @ strides, weights, probed, around, heights)
 
     peaks = np.full(len(bins), -1)
@@ -125,11 +125,11 @@ def _climb(
     weights: np.ndarray,
     peaks: np.ndarray,
 ) -> None:
-    """Give each bin its highest neighbour's peak. Where two hills meet, a slight one is absorbed."""
+    """Give each bin its highest neighbour's peak. Where hills meet, a slight one is absorbed."""
     for place in downwards:
         uphill = place
         for step in range(around.shape[1]):
-            other = np.int64(around[place, step])
+            other = around[place, step]
             seen = other >= 0 and peaks[other] >= 0
             if seen and (uphill == place or heights[other] > heights[uphill]):
                 uphill = other
@@ -139,7 +139,7 @@ def _climb(
         own = peaks[place] = _peak_of(peaks, uphill)
         weights[own] += weights[place]
         for step in range(around.shape[1]):
-            other = np.int64(around[place, step])
+            other = around[place, step]
             if other >= 0 and peaks[other] >= 0 and peaks[other] != own:
                 high, low = own, _peak_of(peaks, other)
                 if heights[low] > heights[high]:

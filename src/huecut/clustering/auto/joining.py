@@ -161,11 +161,11 @@ def _join(
     scores = np.empty((k, k))
     changed = -1
     for count in range(k, fewest, -1):
-        lowest, kept, gone = np.inf, np.int64(0), np.int64(0)
+        lowest, kept, gone = np.inf, count, count
         for a in range(k):
             for b in range(a):
                 if owners[a] == a and owners[b] == b:
-                    if changed < 0 or changed == a or changed == b:
+                    if changed < 0 or changed in (a, b):
                         scores[a, b] = _apartness(groups, evidence, a, b)
                     if scores[a, b] < lowest:
                         lowest, kept, gone = scores[a, b], a, b

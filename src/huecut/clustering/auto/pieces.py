@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from huecut.clustering.density.grid import Masses
 from huecut.clustering.bisection import bisect
+from huecut.clustering.density.grid import Masses
 from huecut.clustering.gaussians import Gaussians, moments, whiten
 
 # Cuts go by weights to this power, so that a large even area does not take them all.
