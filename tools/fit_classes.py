@@ -27,14 +27,14 @@ from huecut.evaluation.scores import Overlaps, mean_iou
 from huecut.io.read import read_image
 
 START = Evidence(bias=-2.0, lightness=0.7, size=0.4, segregation=1.5, valley=0.5, vividness=-0.3)
-STUDY_START = START._replace(lightness=2.0, size=0.2, segregation=2.0)  # Hue drifts more.
+STUDY_START = START._replace(lightness=1.7, size=0.25, segregation=2.0)  # Hue drifts more.
 MOST_CLASSES = (2.5, 5.0, 5.0, 9.0)  # in an image, on average: the three sets, then photos
 AREA_GOALS = (0.5, 3.0, 1.5)  # mean error in percentage points, for each set
 PRICE_OF_A_CLASS = 0.002  # in mean IoU
 PRICE_PAST_THE_MOST = 0.08
-PRICE_OF_A_GOAL = 0.1
+PRICE_OF_A_GOAL = 0.04
 PRICE_OF_COLOR_ERROR = 0.01  # for each Lab unit in the photos, whose palettes must be fair too
-PULL_TO_START = 0.003  # There are few images, so stray from round numbers only for a clear gain.
+PULL_TO_START = 0.004  # There are few images, so stray from round numbers only for a clear gain.
 STUDIES_PER_SET = 16
 
 Pair = tuple[np.ndarray, np.ndarray]

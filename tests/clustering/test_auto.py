@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from PIL import Image
 from skimage import data
 
 import huecut
@@ -43,9 +44,10 @@ def test_a_grey_spot_is_a_class_and_a_grey_edge_is_not(sigma):
 
 
 @noise_levels
-def test_red_on_both_sides_of_hue_0_is_one_class(sigma):
-    image = field((220, 20, 30))
-    image[:, 150:], image[:50] = (220, 30, 20), (20, 20, 200)
+@pytest.mark.parametrize("lean", [24, 30, 36])
+def test_red_on_both_sides_of_hue_0_is_one_class(sigma, lean):
+    image = field((220, 20, lean))
+    image[:, 150:], image[:50] = (220, lean, 20), (20, 20, 200)
     assert huecut.cluster(noisy(image, sigma)).areas.tolist() == [45000, 15000]
 
 
@@ -80,6 +82,19 @@ def test_thin_lines_keep_their_colours(sigma):
     image = field(255)
     image[100], image[:, 50] = 128, (200, 0, 0)
     assert huecut.cluster(noisy(image, sigma)).areas.tolist() == [59501, 299, 200]
+
+
+@pytest.mark.parametrize("photo", [data.astronaut, data.coffee, data.rocket])
+def test_a_palette_does_not_multiply_a_photos_classes(photo):
+    image = Image.fromarray(photo())
+    for reduced in image.quantize(256), image.convert("P"):  # The second is dithered.
+        assert len(huecut.cluster(reduced).areas) <= len(huecut.cluster(image).areas) + 5
+
+
+def test_a_small_mask_on_a_large_noisy_field_is_one_class():
+    image, mask = field(128, (2000, 2000)), np.zeros((2000, 2000), bool)
+    image[:50, :50], mask[:50, :50] = noisy(image[:50, :50], 4), True
+    assert huecut.cluster(image, mask=mask).areas.tolist() == [2500]
 
 
 def test_a_slide_parts_its_two_stains_from_the_ground():

@@ -37,8 +37,8 @@ def from_plain(value: Any) -> Any:
     return _kinds(Assignment)[value["kind"]](**parts)
 
 
-def _kinds(parent: type) -> dict[str, type]:
-    kinds = {}
+def _kinds(parent: Any) -> dict[str, type]:
+    kinds: dict[str, type] = {}
     for kind in parent.__subclasses__():
         kinds |= {kind.__name__: kind, **_kinds(kind)}
     return kinds

@@ -33,7 +33,7 @@ def absorb_specks(labels: np.ndarray, positions: np.ndarray, min_size: int) -> n
     starts = np.flatnonzero(opens)
     classes, sizes = flat[starts[:-1]].astype(np.int32), np.diff(starts)
     parents = np.arange(len(sizes), dtype=np.int64)
-    touching = np.empty((3 * len(sizes), 2), np.uint32)
+    touching = np.empty((3 * len(sizes), 2), np.int64)
     touching = touching[: _connect(starts, classes, width, min_size, parents, sizes, touching)]
     gaps = np.linalg.norm(positions[:, :, None] - positions[:, None], axis=0)
     steps = np.pad(gaps * (65535 / max(gaps.max(), 1e-9)), (1, 0)).astype(np.uint16)
@@ -128,7 +128,7 @@ def _connect(
             count += 1
     kept = 0
     for pair in range(count):
-        one, other = np.int64(touching[pair, 0]), np.int64(touching[pair, 1])
+        one, other = touching[pair, 0], touching[pair, 1]
         smaller = min(sizes[_root(parents, one)], sizes[_root(parents, other)])
         if smaller < min_size and classes[one] and classes[other]:
             touching[kept, 0], touching[kept, 1] = one, other
@@ -146,8 +146,8 @@ def _absorb(
     classes: np.ndarray,
 ) -> None:
     for pair in order:
-        one = _root(parents, np.int64(touching[pair, 0]))
-        other = _root(parents, np.int64(touching[pair, 1]))
+        one = _root(parents, touching[pair, 0])
+        other = _root(parents, touching[pair, 1])
         if min(sizes[one], sizes[other]) < min_size:
             _join(parents, sizes, one, other)
     for run in range(len(classes)):

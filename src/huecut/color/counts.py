@@ -187,7 +187,7 @@ def _find_runs(keys: np.ndarray, ends: np.ndarray) -> int:
         key = keys[i]
         place += np.uint64(key != previous)
         keys[place], ends[place], previous = key, i + 1, key
-    return np.int64(place) + 1
+    return int(np.int64(place)) + 1
 
 
 @kernel

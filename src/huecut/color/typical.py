@@ -78,7 +78,7 @@ def _choose(
 ) -> None:
     for i in range(len(rows)):
         row = np.uint32(rows[i])
-        cost = 0
+        cost = np.int64(0)
         for channel in range(3):
             cost += (np.int64(colors[i, channel]) - np.int64(means[row, channel])) ** 2
         if weights[i] >= dominant[row]:

@@ -30,10 +30,9 @@ class _DiskCache(FunctionCache):
             return None
 
 
-def _declare(function: Function, **flags: object) -> Function:
-    dispatcher = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **flags)(
-        function
-    )
+def _declare(function: Function, **flags: Any) -> Function:
+    flags |= {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+    dispatcher = numba.njit(**flags)(function)
     with suppress(RuntimeError):  # Nowhere is writable: compile in each process instead.
         dispatcher._cache = _DiskCache(function)
     return cast(Function, dispatcher)

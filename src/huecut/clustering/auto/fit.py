@@ -30,7 +30,9 @@ _MOST_PIECES = 64  # which a study has, to place its borders finely
 _STUDY_CLASSES = 8
 _LEAST_SHARE = 4e-4  # of an image, for a hill of its own
 _LEAST_PIXELS = 4
-_PIXELS_PER_FLAT_COLOR = 50
+_FEW_INKS = 32
+_FLAT_SHARE = 0.75
+_GAP_PAIRS = 1 << 16  # of colours compared
 
 
 class Surroundings(NamedTuple):
@@ -47,7 +49,7 @@ class Survey(NamedTuple):
     """The pieces, and all that is needed to join them."""
 
     cells: Masses
-    grain: float
+    grain: float  # the variance that a cell hides
     pieces: Pieces
     probed: np.ndarray  # (6, p): the piece that each probe met
     surroundings: Surroundings
@@ -65,16 +67,18 @@ def fit_auto(
 def survey(
     points: np.ndarray, weights: np.ndarray, surroundings: Surroundings, count: int | None = None
 ) -> Survey:
-    cells, grain, pixels = Masses(points, weights), 0.0, surroundings.pixels
+    cells, side, pixels = Masses(points, weights), 0.0, surroundings.pixels
     least = max(_LEAST_SHARE * pixels, min(_LEAST_PIXELS, pixels / 1000))
     if len(weights) > _FEW_COLORS:
         for side in _CELL_SIDES:
-            cells, grain = gather(cells, np.zeros(len(points)), side), side**2 / 12
+            cells = gather(cells, np.zeros(len(points)), side)
             if len(cells.weights) <= _ENOUGH_CELLS or surroundings.is_study:
                 break
-    elif len(weights) * _PIXELS_PER_FLAT_COLOR <= pixels:  # A drawing: even a dot was meant.
-        least = min(least, _LEAST_PIXELS)
-    hills = find_hills(cells, surroundings.probes, surroundings.seen, least)
+    elif len(weights) <= _FEW_INKS or _flat_share(surroundings) > _FLAT_SHARE:
+        least = min(least, _LEAST_PIXELS)  # A drawing: even a dot was meant.
+    else:  # A photo cut down to a palette: each colour stands for the gap around it.
+        side = 1.5 * _wide_gap(points)
+    hills = find_hills(cells, surroundings.probes, surroundings.seen, least, side)
     marked = Masses(
         np.vstack([cells.points, hills]).compress(hills >= 0, 1), cells.weights[hills >= 0]
     )
@@ -84,7 +88,23 @@ def survey(
     wanted = _MOST_PIECES if surroundings.is_study else min(max(_PIECES, count or 0), _MOST_PIECES)
     pieces = cut_pieces(cells, marked.points[-1].astype(np.int32), wanted - 1)
     probed = pieces.gaussians.predict(surroundings.probes).reshape(surroundings.seen.shape)
-    return Survey(cells, grain, pieces, probed, surroundings)
+    return Survey(cells, side**2 / 12, pieces, probed, surroundings)
+
+
+def _flat_share(surroundings: Surroundings) -> float:
+    """The share of probes whose four near neighbours have exactly their colour."""
+    seen = surroundings.seen[:5]
+    probes = surroundings.probes.reshape(-1, 6, seen.shape[1])
+    alike = (probes[:, :5] == probes[:, :1]).all(axis=0) | ~seen
+    return float((alike.all(axis=0) & seen[0]).sum() / max(1, seen[0].sum()))
+
+
+def _wide_gap(points: np.ndarray) -> float:
+    """The distance from a colour to the nearest other, where colours are sparse."""
+    some = points[:, :: -(-(points.shape[1] ** 2) // _GAP_PAIRS), None]
+    squared = np.square(some - points[:, None]).sum(axis=0)
+    gaps = np.sort(np.where(squared > 0, squared, np.inf).min(axis=1))
+    return float(np.sqrt(gaps[len(gaps) * 97 // 100]))
 
 
 def classes_of(found: Survey, count: int | None, evidence: Evidence) -> np.ndarray:

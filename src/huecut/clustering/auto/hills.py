@@ -16,7 +16,9 @@ _STEPS = np.indices((3, 3, 3)).reshape(3, -1).T - 1
 _BLUR = 0.5 ** np.abs(_STEPS).sum(axis=1)
 
 
-def find_hills(cells: Masses, probes: np.ndarray, seen: np.ndarray, least: float) -> np.ndarray:
+def find_hills(
+    cells: Masses, probes: np.ndarray, seen: np.ndarray, least: float, cell_side: float
+) -> np.ndarray:
     """Each cell's hill, from 0; -1 on an island of colour lighter than `least`.
 
     Pixels on edges count for little, or the blends along them would bury a small spot's peak.
@@ -24,7 +26,7 @@ def find_hills(cells: Masses, probes: np.ndarray, seen: np.ndarray, least: float
     probes, seen = frozen(probes), frozen(seen)
     points, centres = _in_three_dimensions(cells.points, probes)
     low = points.min(axis=1)
-    side = max(_BIN, float((points.max(axis=1) - low).max()) / _MOST_BINS)
+    side = max(_BIN, cell_side, float((points.max(axis=1) - low).max()) / _MOST_BINS)
     origin = low - side  # An empty rim spares tests at the grid's edge.
     places, homes = occupied_cells(points, origin, side)
     shape = places.max(axis=1) + 2

@@ -22,10 +22,10 @@ class Evidence(NamedTuple):
 
 # Fitted by tools/fit_classes.py; docs/classes.md says on what.
 FITTED = Evidence(
-    bias=-2.73, lightness=0.87, size=0.41, segregation=2.65, valley=0.94, vividness=-0.06
+    bias=-2.68, lightness=0.86, size=0.42, segregation=2.47, valley=0.71, vividness=-0.02
 )
 FITTED_FOR_STUDIES = Evidence(
-    bias=-2.49, lightness=1.56, size=0.28, segregation=2.19, valley=0.24, vividness=-0.38
+    bias=-2.96, lightness=1.45, size=0.16, segregation=2.4, valley=0.47, vividness=-0.49
 )
 
 CERTAIN = 10.0  # A pair that is beyond doubt scores above this.
@@ -33,9 +33,11 @@ CERTAIN = 10.0  # A pair that is beyond doubt scores above this.
 # Two colours look alike within these steps, in Lab units. Vivid ones need a longer step.
 _VISIBLE_LIGHTNESS = 3.0
 _VISIBLE_CHROMA = 3.0
-_VISIBLE_PER_CHROMA = 0.075
+_VISIBLE_VIVID_CHROMA = 16.0  # at _VIVID and beyond
+_VIVID = 75.0
 _NOISE_SEGREGATION = 0.2  # Groups that mingle so freely from pixel to pixel are noise.
-_UNMISTAKABLE = 4.0  # visible steps: so far apart, even mingled colours are two, not dithering
+_PRIOR_SEGREGATION, _PRIOR_PROBES = 0.3, 5  # for groups that few probes met
+_UNMISTAKABLE = 16.0  # Lab units: so far apart, even mingled colours are two, not dithering
 _PALE = 10.0  # Lab units of chroma
 _STARK = 18.0  # Lab units between greys, for a pair of at least _STARK_SIZE
 _STARK_SIZE = 0.03
@@ -48,6 +50,7 @@ class Groups(NamedTuple):
     grown: Moments  # of each group with all that has joined it; weights are shares
     cores: Moments  # of each group as it began
     meetings: np.ndarray  # (2, k, k): how often two groups hold near, and far, pairs of pixels
+    probed: np.ndarray  # (k,) how many probes that rests on
     hills: np.ndarray
     is_perceptual: bool
 
@@ -61,7 +64,9 @@ def describe(
     meetings += meetings.transpose(0, 2, 1)
     covariances = groups.covariances + grain * np.eye(groups.means.shape[1])
     cores = Moments(shares, groups.means, covariances)
-    return Groups(Moments(*map(np.copy, cores)), cores, meetings, hills, is_perceptual)
+    return Groups(
+        Moments(*map(np.copy, cores)), cores, meetings, contacts.probed.copy(), hills, is_perceptual
+    )
 
 
 def join(groups: Groups, evidence: Evidence, fewest: int, most: int, ceiling: float) -> np.ndarray:
@@ -75,10 +80,12 @@ def join(groups: Groups, evidence: Evidence, fewest: int, most: int, ceiling: fl
 
 
 @kernel
-def _segregation(meetings: np.ndarray, reach: int, a: int, b: int) -> float:
+def _segregation(groups: Groups, reach: int, a: int, b: int) -> float:
     """The correlation between a pixel's group and its neighbour's, among these two groups."""
+    meetings, probed = groups.meetings, min(groups.probed[a], groups.probed[b])
     own, other, mixed = meetings[reach, a, a], meetings[reach, b, b], meetings[reach, a, b]
-    return (own * other - mixed * mixed + 1e-30) / ((own + mixed) * (other + mixed) + 1e-30)
+    seen = (own * other - mixed * mixed) / ((own + mixed) * (other + mixed) + 1e-30)
+    return (probed * seen + _PRIOR_PROBES * _PRIOR_SEGREGATION) / (probed + _PRIOR_PROBES)
 
 
 @kernel
@@ -105,31 +112,34 @@ def _apartness(groups: Groups, evidence: np.ndarray, a: int, b: int) -> float:
         lightness = (means[a, 0] - means[b, 0]) ** 2
         vividness = np.sqrt((means[a, 1] + means[b, 1]) ** 2 + (means[a, 2] + means[b, 2]) ** 2) / 2
     chroma = squared - lightness
-    near, far = _segregation(meetings, 0, a, b), _segregation(meetings, 1, a, b)
-    size = shares[a] * shares[b] / max(shares[a] + shares[b], 1e-300)
+    near, far = _segregation(groups, 0, a, b), _segregation(groups, 1, a, b)
+    size = shares[a] * shares[b] / (shares[a] + shares[b])
     valley = groups.hills[a] != groups.hills[b]
 
     score = evidence[0] + np.log(chroma + evidence[1] ** 2 * lightness) / 2
-    score += evidence[2] * np.log(size + 1e-300) + evidence[3] * far + evidence[4] * valley
+    score += evidence[2] * np.log(size) + evidence[3] * far + evidence[4] * valley
     score += evidence[5] * np.log(1 + vividness / _PALE)
 
     visible = lightness / _VISIBLE_LIGHTNESS**2
-    visible += chroma / (_VISIBLE_CHROMA + _VISIBLE_PER_CHROMA * vividness) ** 2
+    growth = (_VISIBLE_VIVID_CHROMA - _VISIBLE_CHROMA) * min(1.0, vividness / _VIVID) ** 2
+    visible += chroma / (_VISIBLE_CHROMA + growth) ** 2
+    is_unmistakable = squared > _UNMISTAKABLE**2
     is_noise = near < _NOISE_SEGREGATION
-    if visible < 1 or size == 0 or (is_noise and not valley):
+    if visible < 1 or (is_noise and not valley):
         return min(score, 0.0) - CERTAIN  # First, before a spot can be lost in their fringes.
     # However finely they mingle, as print or nuclei do, colours this far apart are two materials.
     contrast = np.sqrt(squared) / (_STARK + vividness / 4) * min(1.0, size / _STARK_SIZE) ** 0.75
     score = max(score, np.log(contrast))
     if valley:  # Judge by the cores, which the blends on their slopes have not widened.
         squared, variance = _gap(groups.cores, a, b)
-        is_real = not is_noise or visible > _UNMISTAKABLE**2
+        is_real = not is_noise or is_unmistakable
     else:  # Two flat colours may be too close for the hills' bins to part them.
         is_real = min(meetings[0, a, a] / shares[a], meetings[0, b, b] / shares[b]) > 2 * _SOLID
+        is_real &= min(groups.probed[a], groups.probed[b]) > 2
     if is_real and squared > _CLEAR_SEPARATION**2 * variance:
-        is_certain = valley and visible > _UNMISTAKABLE**2
+        is_certain = valley and is_unmistakable
         return max(score, np.log(visible) / 4) + CERTAIN * is_certain
-    is_stray = size < _STRAY_SIZE and not (valley and visible > _UNMISTAKABLE**2)
+    is_stray = size < _STRAY_SIZE and not (valley and is_unmistakable)
     return min(score, 0.0) if is_stray else score
 
 
@@ -137,7 +147,8 @@ def _apartness(groups: Groups, evidence: np.ndarray, a: int, b: int) -> float:
 def _absorb(groups: Groups, kept: int, gone: int) -> None:
     (shares, means, covariances), meetings = groups.grown, groups.meetings
     shares[kept] += shares[gone]
-    part = shares[gone] / max(shares[kept], 1e-300)
+    groups.probed[kept] += groups.probed[gone]
+    part = shares[gone] / shares[kept]
     for row in range(means.shape[1]):
         for column in range(means.shape[1]):
             step = means[gone, row] - means[kept, row]
