@@ -15,7 +15,8 @@ from huecut.runtime.threads import parallel_map
 
 # Columns of a zone's sums, after red, green and blue. Steps lie between neighbours in a run.
 AREA, SQUARES, STEPS, STEP_SQUARES = range(3, 7)
-LEAST_NOISE = 0.02
+_LEAST_NOISE = 0.02
+_SPARE_RUNS = 150_000
 _SAMPLED_ROWS, _SAMPLED_COLUMNS, _FEWEST_STEPS = 24, 2048, 32
 # In units of the noise's variance. A pixel this far from its run's mean ends the run, and so does
 # a moving average that has drifted this far.
@@ -92,15 +93,27 @@ def _scan(
 
 
 def _scanned(
-    level: Level, rows: slice, noise: float, chance: float
+    level: Level, rows: slice, noise: float, chance: float, room: float
 ) -> tuple[np.ndarray, np.ndarray] | None:
+    """The starts and sums of these rows' runs, unless there are over `room` runs to a pixel."""
     lines = level.rows[rows]
-    starts = np.empty(lines.size // 6 + len(lines) + 64, np.int64)
+    starts = np.empty(int(room * lines.size / 3) + len(lines) + 64, np.int64)
     sums = np.empty((len(starts), 7))
     count = _scan(lines, level.flags[rows], noise, chance, starts, sums)
     if count < 0:
         return None
     return starts[:count] + rows.start * level.rgb.shape[1], sums[:count].copy()
+
+
+def _room(level: Level) -> float:
+    """The most runs to a pixel in a graphic; fewer in a large one, to bound time and memory."""
+    return min(1 / 2, 1 / 12 + 3 * _SPARE_RUNS / level.rgb.size)
+
+
+def _is_textured(sums: np.ndarray) -> bool:
+    """Whether short runs are too many to be the edges of long ones."""
+    short = np.count_nonzero(sums[:, AREA] <= 2)
+    return short > 10 * (len(sums) - short) + 256
 
 
 def scatter(sums: np.ndarray) -> np.ndarray:
@@ -119,19 +132,19 @@ def _noise_if_flat(level: Level) -> float | None:
     steps = np.diff(sample.rgb.astype(np.float32), axis=1)
     squares = np.einsum("yxc,yxc->yx", steps, steps)
     squares = squares.ravel() if valid is None else squares[valid[:, 1:] & valid[:, :-1]]
-    noise = LEAST_NOISE
+    noise = _LEAST_NOISE
     if 2 * np.count_nonzero(squares) > len(squares) >= _FEWEST_STEPS:
         rank = len(squares) * 2 // 3  # Larger steps may be edges.
         usual = np.partition(squares, rank)[rank]
         noise += float(squares[squares <= 12 * usual].mean()) / 2
     elif squares.any():  # Faint noise leaves most steps at 0.
         noise += float(np.mean(squares * (squares <= 3))) / 2
-    found = _scanned(sample, slice(0, len(sample.rgb)), noise, 0.0)
+    found = _scanned(sample, slice(0, len(sample.rgb)), noise, 0.0, _room(level))
     if found is None:
         return None
     sums = found[1]
     is_white = scatter(sums).sum() <= 1.15 * sums[:, STEP_SQUARES].sum() / 2 + 30 * noise
-    return noise if is_white else None
+    return noise if is_white and not _is_textured(sums) else None
 
 
 @kernel
@@ -180,7 +193,8 @@ def find_zones(level: Level) -> Zones | None:
 def _zones(level: Level, noise: float) -> Zones | None:
     height, width = level.rgb.shape[:2]
     parts = parallel_map(
-        lambda rows: _scanned(level, rows, noise, _CHANCE * noise), bands(height, width)
+        lambda rows: _scanned(level, rows, noise, _CHANCE * noise, _room(level)),
+        bands(height, width),
     )
     if any(part is None for part in parts):
         return None

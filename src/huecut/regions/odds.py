@@ -13,7 +13,7 @@ import numpy as np
 from huecut.runtime.jit import fast_kernel
 
 FITTED_PATH = Path(__file__).with_name("fitted.json")
-_BLOCK = 96  # pairs at a time, so that their features stay in the nearest cache
+_BLOCK = 128  # pairs at a time, so that their features stay in the nearest cache
 
 
 @fast_kernel
@@ -34,11 +34,19 @@ def _evaluate(
             for e in range(len(odds)):
                 row[e] = (min(max(given[e], least), most) - middle) * gain
         for i in range(len(features) + 1):
-            for j in range(0, i + 1, 4):
+            for j in range(0, i + 1, 8):
                 a, b, c, d = weights[i, j], weights[i, j + 1], weights[i, j + 2], weights[i, j + 3]
+                p, q, r, s = (
+                    weights[i, j + 4],
+                    weights[i, j + 5],
+                    weights[i, j + 6],
+                    weights[i, j + 7],
+                )
                 for e in range(_BLOCK):
                     terms = a * scaled[j, e] + b * scaled[j + 1, e]
                     terms += c * scaled[j + 2, e] + d * scaled[j + 3, e]
+                    terms += p * scaled[j + 4, e] + q * scaled[j + 5, e]
+                    terms += r * scaled[j + 6, e] + s * scaled[j + 7, e]
                     partial[e] += terms * scaled[i, e]
         for e in range(len(odds)):
             odds[e] = partial[e]
@@ -51,11 +59,11 @@ class Quadratic(NamedTuple):
 
     low: np.ndarray
     high: np.ndarray
-    weights: np.ndarray  # lower triangular, padded with zeros to a multiple of four
+    weights: np.ndarray  # lower triangular, padded with zeros to a multiple of eight
 
     @classmethod
     def of(cls, low: list[float], high: list[float], weights: list[list[float]]) -> "Quadratic":
-        side = -(-len(weights) // 4) * 4
+        side = -(-len(weights) // 8) * 8
         square = np.zeros((side, side), np.float32)
         for row, values in zip(square, weights, strict=False):
             row[: len(values)] = values

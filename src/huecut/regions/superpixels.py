@@ -50,8 +50,11 @@ def superpixels(relief: np.ndarray, valid: np.ndarray | None, cell: int) -> tupl
     A superpixel is connected, except that islands of a mask too small to hold a seed take the
     label of their cell.
     """
-    height, width = relief.shape
-    tall, wide = min(cell, height), min(cell, width)
+    height, width = shape = relief.shape
+    # Cells keep their area in an image narrower than one.
+    tall, wide = (
+        min(side, cell * cell // min(cell, other)) for side, other in (shape, shape[::-1])
+    )
     rows, columns = -(-height // tall), -(-width // wide)
     walled = np.zeros((rows * tall + 2, columns * wide + 2), np.int32)
     labels = walled[1 : height + 1, 1 : width + 1]
