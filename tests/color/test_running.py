@@ -32,3 +32,11 @@ def test_counts_go_past_24_bits():
         labels = labelling.label(glass, valid, lambda colors: np.full(len(colors), 7, np.uint8))
         assert (labels == (7 if valid is None else 0)).all()
     assert counting.total().weights.tolist() == labelling.total().weights.tolist() == [1 << 25]
+
+
+def test_more_new_colours_than_are_classified_at_once():
+    pixels = np.random.default_rng(0).integers(0, 256, (300_000, 3), np.uint8)
+    labelling, whole = RunningCounts(), count_colors(pixels)
+    assert np.array_equal(labelling.label(pixels, None, labels_of), labels_of(pixels))
+    assert np.array_equal(labelling.total().keys, whole.keys)
+    assert np.array_equal(labelling.total().weights, whole.weights)

@@ -2,10 +2,13 @@
 
 One table has an entry for every colour: its count in the top 24 bits, its label plus one below.
 So a pixel costs one visit to memory, and a colour is classified once, not once a block.
+
+A colour's place is (blue - green, red - green, green). Shading and grain mostly move the three
+channels together, so neighbouring pixels then share a cache line.
 """
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cached_property
 
 import numpy as np
@@ -14,12 +17,12 @@ from huecut.color.counts import ColorCounts, count_colors
 from huecut.runtime.jit import frozen, kernel
 
 MOST_LABELS = 254
-_COLORS = 1 << 24  # also the entry of left-out pixels
+_COLORS = 1 << 24  # also the place of left-out pixels
 _ONE = 1 << 8  # a count of one
-_UNKNOWN = 255  # the label that an empty entry gives
-_WRAPPED = 1 << 25  # added to a key
-_RUN = 2048
-_SHORT_RUN = 128
+_FULL = (1 << 32) - _ONE  # a count that wraps with one more
+_UNKNOWN = 255  # the label that an entry without one gives
+_RUN = 512
+_PIECE = 1 << 16
 _ALL_COUNT = frozen(np.empty(0, np.bool_))
 
 
@@ -29,12 +32,12 @@ class RunningCounts:
     def __init__(self) -> None:
         self._table = np.zeros(_COLORS + 1, np.uint32)
         self._table[_COLORS] = 1
-        self._met: list[np.ndarray] = []  # the keys of the colours that have occurred
-        self._wrapped: list[np.ndarray] = []  # a colour's key, each time that its count wrapped
+        self._wraps: Counter[int] = Counter()  # by place
 
     def count(self, pixels: np.ndarray, valid: np.ndarray | None) -> None:
         """Count the (..., 3) uint8 pixels where `valid` is true."""
-        self._visit(pixels, valid, np.empty(0, np.uint8))
+        for _ in self._visit(pixels, valid, np.empty(0, np.uint8)):
+            pass
 
     def label(
         self,
@@ -44,40 +47,51 @@ class RunningCounts:
     ) -> np.ndarray:
         """Count them, and label them by `labels_of((m, 3) colours)`; 0 where not valid."""
         labels = np.empty(pixels.size // 3, np.uint8)
-        new = self._visit(pixels, valid, labels)
-        if len(new):
-            self._table[new] |= labels_of(_colors(new)) + np.uint32(1)
-            _fill_unknown(frozen(pixels).reshape(-1), self._table, labels)
+        for waiting, places, new in self._visit(pixels, valid, labels):
+            if len(new):
+                self._table[new] |= labels_of(_colors(new)) + np.uint32(1)
+            labels[waiting] = self._table.take(places) - 1
         return labels.reshape(pixels.shape[:-1])
 
     def total(self) -> ColorCounts:
-        ordered = count_colors(_colors(np.concatenate(self._met)))
-        keys = _keys(ordered.colors)
-        weights = (self._table[keys] >> 8).astype(np.int64)
-        for key, wraps in Counter(np.concatenate(self._wrapped).tolist()).items():
-            weights[keys == key] += wraps << 24
-        return ColorCounts(ordered.keys, weights)
+        """Made a piece at a time, as noise has every one of the 16 million colours."""
+        self._wraps.pop(_COLORS, None)
+        met = [_colors(np.array(list(self._wraps), np.uint32))]
+        for first in range(0, _COLORS, _PIECE):
+            met.append(_colors(first + np.flatnonzero(self._table[first : first + _PIECE] > 0)))
+        counts = count_colors(np.concatenate(met))  # for their order
+        for first in range(0, len(counts), _PIECE):
+            keys, weights = counts.keys[first:][:_PIECE], counts.weights[first:][:_PIECE]
+            places = _places(ColorCounts(keys, weights).colors)
+            weights[:] = self._table.take(places) >> 8
+            for place, wraps in self._wraps.items():
+                weights[places == place] += wraps << 24
+        return counts
 
-    def _visit(self, pixels: np.ndarray, valid: np.ndarray | None, out: np.ndarray) -> np.ndarray:
-        """Return the keys of colours not met before."""
+    def _visit(
+        self, pixels: np.ndarray, valid: np.ndarray | None, labels: np.ndarray
+    ) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
+        """Now and then: the pixels that wait for a label, their places, and those that are new."""
         flags = _ALL_COUNT if valid is None else frozen(valid).reshape(-1)
-        events = np.empty(pixels.size // 3, np.uint32)  # mostly untouched
-        events = events[: _visit(frozen(pixels).reshape(-1), flags, self._table, out, events)]
-        self._wrapped.append(events[events >= _WRAPPED] - _WRAPPED)
-        self._met.append(events[events < _COLORS])
-        return self._met[-1]
+        samples, done = frozen(pixels).reshape(-1), 0
+        events = np.empty((3, _PIECE + _RUN), np.int64)
+        while 3 * done < len(samples):
+            done, found = _visit(samples, flags, self._table, done, labels, events)
+            waiting, places, entries = events[:, :found]
+            self._wraps.update(places[entries >= _FULL].tolist())
+            yield waiting, places, places[entries == 0]
 
 
 class LabelTable:
     """The labels of colours that have been counted already. Threads may share one."""
 
     def __init__(self, colors: np.ndarray, labels: np.ndarray) -> None:
-        self._keys, self._labels = _keys(colors), labels
+        self._colors, self._labels = colors, labels
 
     @cached_property
     def _table(self) -> np.ndarray:  # made where it is used, not sent there
         table = np.zeros(_COLORS, self._labels.dtype)
-        table[self._keys] = self._labels
+        table[_places(self._colors)] = self._labels
         return table
 
     def label(self, pixels: np.ndarray, valid: np.ndarray | None) -> np.ndarray:
@@ -86,22 +100,23 @@ class LabelTable:
         return labels if valid is None else np.multiply(labels, valid, out=labels)
 
 
-def _keys(colors: np.ndarray) -> np.ndarray:
-    keys = np.empty(len(colors), np.uint32)
-    _pack(frozen(colors).reshape(-1), keys)
-    return keys
+def _places(colors: np.ndarray) -> np.ndarray:
+    places = np.empty(len(colors), np.uint32)
+    _locate(frozen(colors).reshape(-1), places)
+    return places
 
 
-def _colors(keys: np.ndarray) -> np.ndarray:
-    return np.column_stack([(keys >> shift).astype(np.uint8) for shift in (0, 8, 16)])
+def _colors(places: np.ndarray) -> np.ndarray:
+    blue, red, green = ((places >> shift).astype(np.uint8) for shift in (16, 8, 0))
+    return np.column_stack([red + green, green, blue + green])
 
 
 @kernel
-def _pack(samples: np.ndarray, keys: np.ndarray) -> int:
+def _locate(samples: np.ndarray, places: np.ndarray) -> int:
     size = len(samples) // 3
     for i in range(size):
         red, green, blue = samples[3 * i], samples[3 * i + 1], samples[3 * i + 2]
-        keys[i] = np.uint32(blue) << 16 | np.uint32(green) << 8 | np.uint32(red)
+        places[i] = np.uint8(blue - green) << 16 | np.uint8(red - green) << 8 | green
     return size
 
 
@@ -110,46 +125,55 @@ def _visit(
     samples: np.ndarray,
     valid: np.ndarray,
     table: np.ndarray,
+    first: int,
     labels: np.ndarray,
     events: np.ndarray,
-) -> int:
-    keys = np.empty(_RUN, np.uint32)
+) -> tuple[int, int]:
+    """Go on from pixel `first` until `events` is full. Return the pixels done, and the events.
+
+    An event is a pixel, its place and its former entry, if that was full or lacked a label.
+    """
+    places, entries = np.empty(_RUN, np.uint32), np.empty(_RUN, np.uint32)
     found = 0
-    for first in range(0, len(samples) // 3, _RUN):
-        size = _pack(samples[3 * first : 3 * (first + _RUN)], keys)
+    while first < len(samples) // 3 and found < _PIECE:
+        size = _locate(samples[3 * first : 3 * (first + _RUN)], places)
         flags = valid[first : first + size]
         for i in range(len(flags)):
-            keys[i] = keys[i] if flags[i] else _COLORS
+            places[i] = places[i] if flags[i] else _COLORS
+        if not len(labels):
+            for i in range(size):
+                entry = table[places[i]]
+                table[places[i]] = entry + _ONE
+                if entry >= _FULL:
+                    events[1, found], events[2, found] = places[i], entry
+                    found += 1
+            first += size
+            continue
+        for i in range(size):  # Without a branch, many visits are under way at once.
+            place = places[i]
+            entry = entries[i] = table[place]
+            table[place] = entry + _ONE
         run = labels[first : first + size]
-        for i in range(size):
-            key = keys[i]
-            entry = np.uint32(table[key] + _ONE)
-            table[key] = entry
-            if len(run):
-                run[i] = entry - 1
-            if entry <= _ONE:
-                events[found] = key if entry == _ONE else key + _WRAPPED
-                found += 1
-    return found
-
-
-@kernel
-def _fill_unknown(samples: np.ndarray, table: np.ndarray, labels: np.ndarray) -> None:
-    keys = np.empty(_SHORT_RUN, np.uint32)
-    for first in range(0, len(labels), _SHORT_RUN):
-        run, highest = labels[first : first + _SHORT_RUN], np.uint8(0)
+        highest, fullest = np.uint8(0), np.uint32(0)
+        for i in range(len(run)):
+            run[i] = entries[i] - 1
         for i in range(len(run)):
             highest = max(highest, run[i])
-        if highest == _UNKNOWN:
-            for i in range(_pack(samples[3 * first : 3 * (first + _SHORT_RUN)], keys)):
-                if run[i] == _UNKNOWN:
-                    run[i] = table[keys[i]] - 1
+        for i in range(size):
+            fullest = max(fullest, entries[i])
+        for i in range(size if highest == _UNKNOWN or fullest >= _FULL else 0):
+            if entries[i] >= _FULL or run[i] == _UNKNOWN:
+                events[0, found], events[1, found] = first + i, places[i]
+                events[2, found] = entries[i]
+                found += 1
+        first += size
+    return first, found
 
 
 @kernel
 def _look_up(samples: np.ndarray, table: np.ndarray, labels: np.ndarray) -> None:
-    keys = np.empty(_RUN, np.uint32)
+    places = np.empty(_RUN, np.uint32)
     for first in range(0, len(labels), _RUN):
         run = labels[first : first + _RUN]
-        for i in range(_pack(samples[3 * first : 3 * (first + _RUN)], keys)):
-            run[i] = table[keys[i]]
+        for i in range(_locate(samples[3 * first : 3 * (first + _RUN)], places)):
+            run[i] = table[places[i]]
