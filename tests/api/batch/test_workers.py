@@ -62,3 +62,15 @@ def test_stopping_while_answers_are_on_their_way_leaves_no_worker():
         workers = multiprocessing.active_children()
         outcomes.close()
         assert len(multiprocessing.active_children()) == len(workers) - 2
+
+
+def never_ends(item, allowance):
+    if int(item.name) > 1:
+        time.sleep(3600)
+
+
+def test_stopping_does_not_wait_for_work_under_way():
+    before, outcomes = set(multiprocessing.active_children()), Workers(2).map(never_ends, items(5))
+    next(outcomes), next(outcomes)
+    outcomes.close()
+    assert set(multiprocessing.active_children()) == before

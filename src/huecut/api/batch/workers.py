@@ -16,6 +16,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
 from itertools import islice
+from multiprocessing import connection
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
@@ -92,16 +93,32 @@ def _attempt_all(
         return [_attempt(work, item, Allowance(pixels), base) for item in chunk]
 
 
-def _become_worker() -> None:
-    """Leave Ctrl-C to the parent, and do not outlive it."""
+_between_tasks = threading.Lock()  # A worker holds it whenever it may be sending a result.
+
+
+def _become_worker(stop: Any) -> None:
+    """Leave Ctrl-C to the parent, and end with it or as soon as `stop` can be read."""
 
     def follow_parent() -> None:
-        multiprocessing.parent_process().join()  # type: ignore[union-attr]
+        parent: Any = multiprocessing.parent_process()
+        connection.wait([stop, parent.sentinel])
+        # The parent would wait for ever for the rest of a result that was cut short.
+        while parent.is_alive() and not _between_tasks.acquire(timeout=0.1):
+            pass
         os._exit(1)
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    _between_tasks.acquire()
     threading.Thread(target=follow_parent, daemon=True).start()
+
+
+def _stoppably(task: Callable[[], Outcome]) -> Outcome:
+    _between_tasks.release()
+    try:
+        return task()
+    finally:
+        _between_tasks.acquire()
 
 
 class _Processes:
@@ -112,12 +129,15 @@ class _Processes:
         self._pool: ProcessPoolExecutor | None = None
 
     def submit(self, work: Work[Any], chunk: list[Input]) -> Any:
-        # A fork inherits the loaded kernels; elsewhere than on Linux it is not safe.
-        context = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
-        self._pool = self._pool or ProcessPoolExecutor(self.count, context, _become_worker)
+        if self._pool is None:
+            # A fork inherits the loaded kernels; elsewhere than on Linux it is not safe.
+            context = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
+            self._stop = context.Pipe(duplex=False)
+            self._pool = ProcessPoolExecutor(self.count, context, _become_worker, self._stop[:1])
         pixels = max(_LEAST_SHARE, MAX_PIXELS // self.count)
         try:
-            return self._pool.submit(_attempt_all, work, chunk, pixels, self._threads)
+            task = partial(_attempt_all, work, chunk, pixels, self._threads)
+            return self._pool.submit(_stoppably, task)
         except BrokenExecutor:
             self.stop(())
             return self.submit(work, chunk)
@@ -142,10 +162,7 @@ class _Processes:
 
     def stop(self, futures: Sequence[Any]) -> None:
         if self._pool:
-            for process in list(self._pool._processes.values()):  # `kill_workers` from Python 3.14
-                process.kill()
-            # Else a result that a kill cut short would be waited for for ever.
-            self._pool._result_queue._writer.close()  # type: ignore[attr-defined]
+            self._stop[1].send_bytes(b"stop")
             self._pool.shutdown()
             self._pool = None
 
