@@ -27,9 +27,11 @@ class Provenance:
 
     value_range: tuple[float, float] = (0, 255)  # the stored values that became 0 and 255
     sample_type: str = "uint8"
+    is_range_inferred: bool = False  # from the data, rather than given or the type's own
     orientation: int = 1  # the file's EXIF orientation
     georeference: Georeference | None = None
     reduction: int = 1  # stored pixels to one pixel here, along each axis
+    full_shape: tuple[int, int] | None = None  # if reduced: the last row and column end there
     notes: tuple[str, ...] = ()  # for the user: an inferred range, an ignored profile
 
 

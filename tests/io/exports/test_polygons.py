@@ -11,9 +11,10 @@ import shapely
 import tifffile
 from PIL import Image
 from rasterio.features import rasterize
+from scipy.ndimage import median_filter
 
 from huecut import HuecutError
-from huecut.io.exports import export, save
+from huecut.io.exports import export, outlines, save
 from huecut.raster import Georeference
 from tests.io.exports.samples import UTM, discs, labelled, speckle
 
@@ -85,6 +86,32 @@ def test_simplified_polygons_still_tile_the_image(tmp_path):
     export(labelled(discs()), "qupath", tmp_path / "exact")
     export(labelled(discs()), "qupath", tmp_path / "simple", simplify=2)
     assert (tmp_path / "simple").stat().st_size < (tmp_path / "exact").stat().st_size / 3
+
+
+@pytest.mark.parametrize("simplify", [1, 2.5, 9, 1000])
+def test_simplified_borders_never_cross(simplify, tmp_path, monkeypatch):
+    monkeypatch.setattr(outlines, "_MOST_SPECKLED_LABELS", 0)  # Specks make the hard cases.
+    for seed in range(60):
+        labels, factor = speckle(seed) + 1, 1 + seed % 3
+        if seed % 2:
+            labels = median_filter(np.random.default_rng(seed).integers(1, 4, (40, 50)), 3)
+        height, width = np.array(labels.shape) * factor - (factor - 1)
+        result = labelled(labels, reduction=factor, full_shape=(height, width))
+        export(result, "qupath", tmp_path / "x", simplify=simplify)
+        shapes = [shapely.geometry.shape(f["geometry"]) for f in features(tmp_path / "x")]
+        assert shapely.is_valid(shapes).all()
+        assert shapely.coverage_is_valid(shapes)
+        assert shapely.area(shapes).sum() == shapely.union_all(shapes).area == height * width
+
+
+@pytest.mark.parametrize("simplify", [1, 2, 5])
+def test_simplified_borders_stay_near_the_exact_ones(simplify, tmp_path):
+    borders = []
+    for amount in 0, simplify:
+        export(labelled(discs()), "qupath", tmp_path / "x", simplify=amount)
+        shapes = [shapely.geometry.shape(f["geometry"]) for f in features(tmp_path / "x")]
+        borders.append(shapely.boundary(shapes))
+    assert shapely.hausdorff_distance(*borders).max() <= 1.5 * simplify
 
 
 def test_names_stay_text_in_svg(tmp_path):

@@ -9,15 +9,13 @@ from typing import Any
 import numpy as np
 
 from huecut.errors import HuecutError, import_extra
-from huecut.io.exports.georeference import label_tags
 from huecut.io.exports.outlines import Outlines, number_texts, outline
 from huecut.io.exports.tables import Row, rows
 from huecut.io.exports.text import text_file
 from huecut.labelling import Labelling
 
-Transform = tuple[
-    float, ...
-]  # a, b, c, d, e, f: x = a column + b row + c, y = d column + e row + f
+# a, b, c, d, e, f: x = a column + b row + c, and y = d column + e row + f
+Transform = tuple[float, ...]
 
 
 def write_qupath(labelling: Labelling, path: Path, *, simplify: float) -> None:
@@ -29,15 +27,14 @@ def write_qupath(labelling: Labelling, path: Path, *, simplify: float) -> None:
             "measurements": {key: row[key] for key in ("label", "area", "share")},
         }
 
-    scale = labelling.provenance.reduction
-    _write(labelling, path, simplify, (scale, 0, 0, 0, scale, 0), {}, properties)
+    _write(labelling, path, simplify, (1, 0, 0, 0, 1, 0), {}, properties)
 
 
 def write_qgis(labelling: Labelling, path: Path, *, simplify: float) -> None:
     """In the raster's own reference system, named as GDAL does: reprojecting would move borders."""
     if labelling.provenance.georeference is None:
         raise HuecutError("the image has no georeference for the qgis export; qupath is in pixels")
-    transform, system = _placement(label_tags(labelling.provenance))
+    transform, system = _placement(list(labelling.provenance.georeference.tags))
     header = {"crs": {"type": "name", "properties": {"name": system}}} if system else {}
     _write(labelling, path, simplify, transform, header, dict)
 

@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from huecut.errors import import_extra
+from huecut.io.exports.tables import full_shape
+from huecut.io.exports.thinning import thin
 from huecut.labelling import Labelling
 from huecut.runtime.jit import kernel
 
@@ -19,7 +20,7 @@ class Outlines(NamedTuple):
     run anticlockwise on the screen.
     """
 
-    points: np.ndarray  # (m, 2) integer x, y of pixel corners
+    points: np.ndarray  # (m, 2) integer x, y of pixel corners, at the file's full resolution
     rings: np.ndarray  # ring i is points[rings[i]:rings[i + 1]]
     polygons: np.ndarray  # polygon j is rings polygons[j]:polygons[j + 1]
     labels: np.ndarray  # label k is polygons labels[k]:labels[k + 1]
@@ -39,8 +40,8 @@ def outline(labelling: Labelling, simplify: float) -> Outlines:
     """`simplify` is in the file's own pixels. Simplified neighbours still share their borders."""
     from skimage.measure import label as label_pieces
 
-    count, tolerance = len(labelling.areas), simplify / labelling.provenance.reduction
-    labels = _without_specks(labelling, round(min(tolerance**2, labelling.labels.size)))
+    count, factor = len(labelling.areas), labelling.provenance.reduction
+    labels = _without_specks(labelling, round(min((simplify / factor) ** 2, labelling.labels.size)))
     height, width = labels.shape
     pieces = np.zeros((height + 2, width + 2), np.int32)
     pieces[1:-1, 1:-1] = label_pieces(labels, background=-1, connectivity=1)
@@ -61,13 +62,18 @@ def outline(labelling: Labelling, simplify: float) -> Outlines:
     shells = np.flatnonzero(np.diff(ring_pieces[order], prepend=0))
     moved = np.repeat(starts[order] - rings[:-1], sizes[order])
     moved += np.arange(len(moved))
-    exact = Outlines(
-        points.take(moved, axis=0),
+    points = points.take(moved, axis=0)
+    full_height, full_width = full_shape(labelling)
+    if simplify:
+        xs = np.minimum(np.arange(width + 1.0) * factor, full_width)
+        ys = np.minimum(np.arange(height + 1.0) * factor, full_height)
+        points, rings = thin(points, rings, xs, ys, simplify)
+    return Outlines(
+        points if factor == 1 else np.minimum(points * factor, (full_width, full_height)),
         rings,
         np.append(shells, count_found),
         np.searchsorted(ring_labels[order][shells], np.arange(count + 2)),
     )
-    return _simplified(exact, tolerance) if simplify else exact
 
 
 def _without_specks(labelling: Labelling, min_size: int) -> np.ndarray:
@@ -129,16 +135,6 @@ def _trace(
         found[rings, 0], found[rings, 1], found[rings, 2] = seed, start, used - start
         rings += 1
     return rings
-
-
-def _simplified(exact: Outlines, tolerance: float) -> Outlines:
-    shapely = import_extra("shapely", "vector")
-    polygons = shapely.from_ragged_array(
-        shapely.GeometryType.POLYGON, exact.points.astype(float), (exact.rings, exact.polygons)
-    )
-    simpler = shapely.coverage_simplify(polygons, tolerance, simplify_boundary=False)
-    _, points, (rings, shells) = shapely.to_ragged_array(simpler)
-    return Outlines(points.astype(np.int32), rings, shells, exact.labels)
 
 
 def number_texts(text: Callable[[int], str], values: np.ndarray) -> np.ndarray:

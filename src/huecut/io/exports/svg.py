@@ -6,18 +6,18 @@ from pathlib import Path
 import numpy as np
 
 from huecut.io.exports.outlines import Outlines, number_texts, outline
+from huecut.io.exports.tables import full_shape
 from huecut.io.exports.text import hex_color, printable, text_file
 from huecut.labelling import Labelling
 
 
 def write_svg(labelling: Labelling, path: Path, *, simplify: float) -> None:
-    height, width = labelling.labels.shape
-    scale = labelling.provenance.reduction
+    height, width = full_shape(labelling)
     outlines = outline(labelling, simplify)
     with text_file(path) as file:
         file.write(
-            f'<svg xmlns="http://www.w3.org/2000/svg" width="{width * scale}" '
-            f'height="{height * scale}" viewBox="0 0 {width} {height}" '
+            f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" '
+            f'height="{height}" viewBox="0 0 {width} {height}" '
             'fill-rule="evenodd" shape-rendering="crispEdges">\n'
         )
         if np.count_nonzero(labelling.areas) > 1:

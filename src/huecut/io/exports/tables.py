@@ -20,14 +20,23 @@ def columns(pixel_size: float | None) -> list[str]:
     return ["label", "name", "area", "share", "color", "palette", *physical]
 
 
+def full_shape(labelling: Labelling) -> tuple[int, int]:
+    """The height and width that the labels cover, in the file's own pixels."""
+    (height, width), provenance = labelling.labels.shape, labelling.provenance
+    return provenance.full_shape or (height * provenance.reduction, width * provenance.reduction)
+
+
 def rows(summary: Summary, pixel_size: float | None = None) -> list[Row]:
     """A JSON-ready row for each label, with the keys that `columns` lists."""
     areas = (summary.areas * summary.provenance.reduction**2).tolist()
+    if isinstance(summary, Labelling) and summary.provenance.full_shape:
+        areas = _measured(summary)[:, 0].tolist()
+    counted = max(1, sum(areas))
     table = [
         range(1, len(areas) + 1),
         summary.names,
         areas,
-        summary.shares.tolist(),
+        [area / counted for area in areas],
         [hex_color(color) for color in summary.colors.tolist()],
         [hex_color(color) for color in summary.palette.tolist()],
     ]
@@ -37,22 +46,32 @@ def rows(summary: Summary, pixel_size: float | None = None) -> list[Row]:
     return [dict(zip(keys, cells, strict=True)) for cells in zip(*table, strict=True)]
 
 
+def _measured(labelling: Labelling) -> np.ndarray:
+    """(n, 7): each label's area, twice the sums of its pixels' centres, and its box."""
+    (height, width), factor = full_shape(labelling), labelling.provenance.reduction
+    sums = np.zeros((len(labelling.areas) + 1, 7), np.int64)
+    sums[:, 3:5] = max(height, width)
+    _add_runs(frozen(labelling.labels), factor, height, width, sums)
+    return sums[1:]
+
+
 @kernel
-def _add_places(labels: np.ndarray, places: np.ndarray) -> None:
-    """For each label: twice the sums of its pixels' centres, then its box."""
-    height, width = labels.shape
-    for y in range(height):
-        start = 0
-        for stop in range(1, width + 1):
-            if stop < width and labels[y, stop] == labels[y, start]:
+def _add_runs(labels: np.ndarray, factor: int, height: int, width: int, sums: np.ndarray) -> None:
+    lines, length = labels.shape
+    for y in range(lines):
+        top, bottom, start = y * factor, min((y + 1) * factor, height), 0
+        for stop in range(1, length + 1):
+            if stop < length and labels[y, stop] == labels[y, start]:
                 continue
-            label = labels[y, start]
-            places[label, 0] += (start + stop) * (stop - start)
-            places[label, 1] += (2 * y + 1) * (stop - start)
-            places[label, 2] = min(places[label, 2], start)
-            places[label, 3] = min(places[label, 3], y)
-            places[label, 4] = max(places[label, 4], stop)
-            places[label, 5] = y + 1
+            label, left, right = labels[y, start], start * factor, min(stop * factor, width)
+            area = (right - left) * (bottom - top)
+            sums[label, 0] += area
+            sums[label, 1] += (left + right) * area
+            sums[label, 2] += (top + bottom) * area
+            sums[label, 3] = min(sums[label, 3], left)
+            sums[label, 4] = min(sums[label, 4], top)
+            sums[label, 5] = max(sums[label, 5], right)
+            sums[label, 6] = bottom
             start = stop
 
 
@@ -61,13 +80,9 @@ def _places(summary: Summary) -> list[list[Any]]:
     nowhere = [None] * len(_PLACE_COLUMNS)
     if not isinstance(summary, Labelling):
         return [nowhere] * len(summary.areas)
-    places = np.zeros((len(summary.areas) + 1, 6), np.int64)
-    places[:, 2:4] = max(summary.labels.shape)
-    _add_places(frozen(summary.labels), places)
-    scaled = (places[1:] * summary.provenance.reduction).tolist()
     return [
         [round(x / (2 * area), 3), round(y / (2 * area), 3), *box] if area else nowhere
-        for (x, y, *box), area in zip(scaled, summary.areas.tolist(), strict=True)
+        for area, x, y, *box in _measured(summary).tolist()
     ]
 
 
