@@ -63,8 +63,9 @@ def streamed(path, mask=None, client=None, **options):
     summary = large.apply_to_file(model, path, target, mask, client, census=census)[0]
     labels = tifffile.imread(target)
     applied = large.apply_to_file(model, path, target, mask, client)[0]
-    assert np.array_equal(tifffile.imread(target), labels)
-    assert_same_table(summary, applied)
+    if census.bands == 3:  # Others are a sample, which may put two classes in another order.
+        assert np.array_equal(tifffile.imread(target), labels)
+        assert_same_table(summary, applied)
     return labels, applied
 
 
@@ -89,6 +90,17 @@ def test_the_thread_count_changes_nothing(threads, tmp_path):
     with huecut.limit_threads(threads):
         labels, _ = streamed(TILED(tmp_path), method="hcpc")
     assert np.array_equal(labels, huecut.cluster(PHOTO, method="hcpc").labels)
+
+
+def test_other_bands_are_numbered_by_their_whole_area_not_by_the_sample(tmp_path):
+    path, settings = RASTERS["bands"](tmp_path), Settings.from_options(n_classes=4)
+    census = large.census_of(path, settings)
+    model = learn(census, settings)
+    backwards = replace(model, cluster_labels=5 - model.cluster_labels)
+    summary, _ = large.apply_to_file(backwards, path, tmp_path / "out.tif", census=census)
+    expected = huecut.cluster(path, n_classes=4)
+    assert np.array_equal(tifffile.imread(tmp_path / "out.tif"), expected.labels)
+    assert np.array_equal(summary.areas, expected.areas)
 
 
 def test_masks_stream_too(tmp_path):

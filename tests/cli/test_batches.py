@@ -167,3 +167,24 @@ def test_resume_redoes_only_what_is_mended_torn_or_lost():
     assert len(json.loads(ran.out)["images"]) == 4
     succeed("cluster", "in", "-o", "unbroken")
     assert contents("out") == contents("unbroken")
+
+
+def test_images_in_formats_that_cannot_be_read_are_mentioned():
+    put("in/a.jpg"), put("masks/a.png")
+    for name in "in/a.CR2", "in/b.cr2", "in/notes.txt", "masks/a.psd":
+        Path(name).touch()
+    assert "cannot read (2 .cr2)" in succeed("cluster", "in", "-o", "out", "--masks", "masks").err
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [('"area": 600', '"area": 601'), ('"name"', '"nom"'), ("\n", "\n\n"), ("{", "\0")],
+)
+def test_resume_does_again_what_a_changed_line_stood_for(old, new):
+    put_many("in", 3)
+    succeed("cluster", "in", "-o", "out")
+    before, results = contents("out"), Path("out/results.jsonl")
+    assert old in results.read_text()
+    results.write_text(results.read_text().replace(old, new, 1))
+    succeed("cluster", "in", "-o", "out", "--resume")
+    assert contents("out") == before

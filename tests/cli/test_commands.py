@@ -95,6 +95,7 @@ def test_flags_are_the_keywords_of_the_api(command, flags, options):
         "cluster --jobs 0",
         "cluster --value-range 9",
         "cluster --ignore nocolour",
+        "cluster --tolerance 5",
         "cluster --masks nowhere",
         "cluster --resume --overwrite",
         "segment --detail 2",

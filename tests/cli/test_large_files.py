@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import rasterio
+import shapely
 import skimage.data
 import tifffile
 from distributed import LocalCluster
@@ -12,6 +13,7 @@ from PIL import Image
 
 from huecut.api import large
 from huecut.api.batch import tasks, workers
+from huecut.cli.terminal import Display
 from tests.cli.running import contents, field, huecut, put, put_many, refusal, succeed, table
 from tests.io.exports.samples import UTM
 
@@ -95,3 +97,32 @@ def test_no_scheduler_there(monkeypatch):
         ours.bind(("127.0.0.1", 0))
         address = f"127.0.0.1:{ours.getsockname()[1]}"
         assert address in refusal("cluster", put("a.png"), "-o", "out", "--scheduler", address)
+
+
+def test_reduced_regions_end_where_the_image_does():
+    tifffile.imwrite("odd.tif", np.tile(field(), (11, 5, 1))[:431, :499], tile=(64, 64))
+    flags = ["--max-pixels", 30_000, "--export", "qupath,csv,svg"]
+    assert "1/3 of its" in succeed("segment", "odd.tif", "-o", "out", *flags).err
+    rows = table("out/odd.tif.table.csv")
+    features = json.loads(Path("out/odd.tif.qupath.geojson").read_text())["features"]
+    shapes = [shapely.geometry.shape(feature["geometry"]) for feature in features]
+    assert shapely.union_all(shapes).equals(shapely.box(0, 0, 499, 431))
+    for row, line, shape in zip(rows, table("out/summary.csv"), shapes, strict=True):
+        assert int(row["area"]) == int(line["area"]) == shape.area
+        assert float(row["share"]) == shape.area / (499 * 431)
+        assert tuple(int(row[side]) for side in ("left", "top", "right", "bottom")) == shape.bounds
+        assert float(row["centroid_x"]) == pytest.approx(shape.centroid.x, abs=1e-3)
+    assert 'width="499" height="431"' in Path("out/odd.tif.svg").read_text()
+
+
+def test_a_streamed_file_keeps_its_notes_and_shows_each_pass(monkeypatch):
+    tifffile.imwrite("deep.tif", np.tile(field(), (9, 5, 1)) * np.uint16(16), tile=(64, 64))
+    monkeypatch.setenv("FORCE_COLOR", "1")
+    monkeypatch.setenv("TERM", "xterm")
+    said = succeed("cluster", "deep.tif", "-o", "out", *STREAM).err
+    assert "0..4095, inferred" in said
+    assert "Blocks" in said
+    passes = []
+    monkeypatch.setattr(Display, "_blocks_done", lambda _, done, total: passes.append(done))
+    succeed("cluster", "deep.tif", "-o", "again", *STREAM)
+    assert passes.count(1) == 3  # the range, the counts and the labels

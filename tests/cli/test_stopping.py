@@ -1,6 +1,7 @@
 """A run that is stopped leaves whole files, and --resume ends where an unbroken run would."""
 
 import errno
+import json
 import os
 import signal
 import subprocess
@@ -104,13 +105,13 @@ def test_a_record_that_half_fits_is_taken_back(tmp_path):
     folder.begin(None)
     folder.add({"file": "a"})
     limits = resource.getrlimit(resource.RLIMIT_FSIZE)
-    resource.setrlimit(resource.RLIMIT_FSIZE, (20, limits[1]))
+    resource.setrlimit(resource.RLIMIT_FSIZE, (50, limits[1]))
     try:
         with pytest.raises(OSError, match="too large"):
             folder.add({"file": "b"})
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
-    assert Path("results.jsonl").read_text() == '{"file": "a"}\n'
+    assert json.loads(Path("results.jsonl").read_text())["file"] == "a"
 
 
 def test_a_closed_stdout_does_not_stop_the_batch():

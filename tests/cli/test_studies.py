@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import tifffile
+from PIL import Image
 
 from huecut import fit, load_model
 from tests.cli.running import (
@@ -112,6 +113,23 @@ def test_a_bad_edit_changes_nothing(edits):
     before = contents(".")
     refusal("edit", "model.json", "--name", "2=leaf", *edits.split())
     assert contents(".") == before
+
+
+def test_spaces_round_the_equals_sign_are_no_part_of_a_name():
+    succeed("fit", put("a.png"), "-o", "model.json")
+    edits = ["--name", "1 = bare soil", "--merge", "2, 3 = rest"]
+    assert classes("edit", "model.json", *edits) == [("bare soil", 0.6), ("rest", 0.4)]
+
+
+def test_apply_takes_masks_in_the_stored_orientation():
+    exif = Image.Exif()
+    exif[0x0112] = 6
+    succeed("fit", put("a.png", exif=exif), "-o", "model.json")
+    mask = put("mask.png", field()[..., 1] == 160)
+    command = ["apply", "model.json", "a.png", "--masks", mask, "-o", "out"]
+    assert "--orientation stored" in refusal(*command)
+    succeed(*command, "--orientation", "stored")
+    assert table("out/percent.csv")[0]["class 2"] == "100.0"
 
 
 def test_own_colors_with_and_without_images():

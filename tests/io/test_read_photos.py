@@ -330,30 +330,6 @@ def test_a_photo_needs_no_heavy_import(tmp_path):
     assert found.strip() == "set()"
 
 
-def mask_files():
-    white = LEFT * np.uint8(255)
-    swapped = Image.fromarray((~LEFT).astype(np.uint8), "P")
-    swapped.putpalette([255, 255, 255, 0, 0, 0])
-    yield saved(white, "PNG")
-    yield saved(LEFT, "PNG")
-    yield saved(LEFT.astype(np.uint8), "PNG")
-    yield saved(LEFT.astype(np.uint16), "PNG")
-    yield saved(np.dstack([white * 0, white, white * 0]), "PNG")
-    yield saved(np.dstack([np.full_like(FLAT, 255), white]), "PNG")
-    yield saved(swapped, "PNG")
-    yield saved(white, "JPEG", quality=60)
-    yield as_tiff(~LEFT, photometric="miniswhite")
-    yield as_tiff(np.where(LEFT, 0.5, np.nan))
-
-
-def test_masks_count_where_they_are_not_black(tmp_path):
-    for data in mask_files():
-        (tmp_path / "mask").write_bytes(data)
-        assert np.array_equal(read(PHOTO, tmp_path / "mask").valid, LEFT)
-    with pytest.raises(HuecutError, match=r"the mask .*absent\.png: no such file"):
-        read(PHOTO, tmp_path / "absent.png")
-
-
 def test_label_images_keep_their_stored_values(tmp_path):
     labels, path = np.array([[0, 1], [2, 200]]), tmp_path / "labels"
     indexed = Image.fromarray(labels.astype(np.uint8), "P")

@@ -48,7 +48,7 @@ def census_of(path: FilePath, settings: Settings, mask: Any = None, client: Any 
     scene = Scene(path, settings.reading, mask)
     check_blockwise(settings, scene.name)
     work = partial(_Counting, settings, scene.shape)
-    with naming(scene.name), Sweep(scene, plan_blocks(scene).windows, work, client) as sweep:
+    with naming(scene.name), Sweep(scene, work, client) as sweep:
         census = reduce(add, sweep)
     counts = census.counts if sweep.total is None else sweep.total
     pixels = int(counts.weights.sum())
@@ -67,12 +67,18 @@ def apply_to_file(
     """Label a TIFF or Zarr raster into a tiled TIFF, which keeps its georeference.
 
     Returns the table, and a preview of every `preview.provenance.reduction`-th label.
-    `census`, if the caller has this very file's under this mask, saves counting it again and
-    keeps its notes.
+    `census` is this very file's under this mask, if the model was learnt from that alone. It saves
+    counting again, and the result is `cluster`'s: with its notes, and numbered by falling area.
     """
     scene = Scene(path, model.settings.reading, mask)
     check_blockwise(model.settings, scene.name)
     _check_target(Path(labels_path), [path, mask])
+    if census and census.bands != 3:
+        with (
+            naming(scene.name),
+            Sweep(scene, partial(_Tallying, model, scene.shape), client) as tallies,
+        ):
+            model = by_falling_area(model, reduce(add, tallies))[0]
     (windows, tile), dtype = plan_blocks(scene), label_dtype(len(model.names))
     step = reduction_for(scene.shape, PREVIEW_PIXELS)
     preview = np.zeros(reduced_shape(scene.shape, step), dtype)
@@ -91,7 +97,7 @@ def apply_to_file(
     with (
         naming(scene.name),
         atomic_path(labels_path) as target,
-        Sweep(scene, windows, work, client) as sweep,
+        Sweep(scene, work, client) as sweep,
     ):
         write_tiles(target, gathered(sweep), scene.shape, dtype, tile, scene.header.georeference)
         provenance = census.provenance if census else sweep.provenance()
@@ -99,7 +105,8 @@ def apply_to_file(
         tally = tally_of(model, total) if isinstance(total, ColorCounts) else total
         summary = model.summarize(tally, provenance)
     areas = np.bincount(preview.ravel(), minlength=len(model.names) + 1)[1:]
-    reduced = replace(summary, areas=areas, provenance=replace(summary.provenance, reduction=step))
+    provenance = replace(provenance, reduction=step, full_shape=scene.shape)
+    reduced = replace(summary, areas=areas, provenance=provenance)
     return summary, Labelling(**vars(reduced), labels=preview)
 
 
@@ -142,6 +149,15 @@ class _Counting(Work):
 
 
 @dataclass
+class _Tallying(Work):
+    model: Model
+    shape: tuple[int, int]
+
+    def take(self, raster: Raster, window: Window) -> Tally:
+        return self.model.label_block(raster, window, self.shape)[1]
+
+
+@dataclass
 class _Labelling(Work):
     """A block gives its compressed tiles and its part of the preview."""
 
@@ -170,6 +186,15 @@ class _Labelling(Work):
         return self.running.total() if self.running else self.tally
 
 
-def tally_of(model: Model, counts: ColorCounts) -> Any:
+def tally_of(model: Model, counts: ColorCounts) -> Tally:
     labels, rows = model.label_colors(counts.colors), len(model.names) + 1
     return Tally(counts, color_totals(counts.colors, counts.weights, labels, rows), labels)
+
+
+def by_falling_area(model: Model, tally: Tally) -> tuple[Model, Tally]:
+    """Both renumbered. A census of other bands than three is a sample, so its order may be off."""
+    order = np.argsort(-tally.totals[1:, 3], kind="stable")
+    rows = {name: getattr(model.summary, name)[order] for name in ("areas", "colors", "palette")}
+    labels = np.append(0, np.argsort(order) + 1)[model.cluster_labels]
+    model = replace(model, cluster_labels=labels, summary=replace(model.summary, **rows))
+    return model, Tally(tally.counts, tally.totals[np.append(0, order + 1)])

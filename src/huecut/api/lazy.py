@@ -12,16 +12,16 @@ import dask.array
 import numpy as np
 
 from huecut.api.census import Census, take_census
-from huecut.api.large import check_blockwise, tally_of
+from huecut.api.large import by_falling_area, check_blockwise, tally_of
 from huecut.api.model import Model
 from huecut.api.painting import Tally
 from huecut.api.result import Result
 from huecut.api.settings import Settings
 from huecut.errors import HuecutError
+from huecut.io.masks import shows
 from huecut.io.ranges import Extent
 from huecut.io.scene import Scene
 from huecut.io.source import Samples
-from huecut.io.validity import shows
 from huecut.labelling import label_dtype
 from huecut.raster import Provenance, Raster, Window
 from huecut.runtime.threads import limit_threads
@@ -41,8 +41,7 @@ def apply_to_array(
 ) -> Result:
     """One pass finds the table; `labels` is a Dask array that labels a block when asked for it.
 
-    `census`, if the caller has this very array's under this mask, saves that pass and keeps its
-    notes.
+    `census` is as in `large.apply_to_file`.
     """
     blocks = _Blocks(array, model.settings, mask)
     shape = blocks.scene.shape
@@ -50,6 +49,8 @@ def apply_to_array(
         tally, provenance = tally_of(model, census.counts), census.provenance
     else:
         tally, provenance = blocks.total(partial(_tally, model, shape))
+        if census:
+            model, tally = by_falling_area(model, tally)
     summary = model.summarize(tally, census.provenance if census else provenance)
     labels = blocks.mapped(partial(_labels, model, shape), label_dtype(len(model.names)))
     return Result(**vars(summary), labels=labels, model=model)

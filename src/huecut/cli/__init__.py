@@ -53,6 +53,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     """Run a command and exit: 0 if all went well, 1 on bad input, 2 on bad usage, 130 on Ctrl-C."""
     logging.getLogger("tifffile").setLevel(logging.CRITICAL)  # The reader reports damage itself.
     atexit.register(gc.freeze)  # Collecting Numba's objects at exit is a third of a short run.
+    gc.set_threshold(200_000)  # Nor walk through them again and again as they are imported.
     if isinstance(sys.stdout, io.TextIOWrapper):  # Not every console can show every name.
         sys.stdout.reconfigure(errors="backslashreplace")
     try:

@@ -96,6 +96,9 @@ def apply(
     paths: flag.Paths,
     out: flag.Out,
     masks: flag.Masks = None,
+    orientation: Annotated[
+        str | None, typer.Option(metavar="upright|stored", help="In place of the model's.")
+    ] = None,
     page: flag.Page = None,
     max_pixels: flag.MaxPixels = None,
     export: flag.Export = None,
@@ -114,7 +117,7 @@ def apply(
     from huecut.api.model import load_model
 
     rule = load_model(model)
-    given: dict[str, Any] = {"page": page, "max_pixels": max_pixels}
+    given: dict[str, Any] = {"orientation": orientation, "page": page, "max_pixels": max_pixels}
     changed = {name: value for name, value in given.items() if value is not None}
     settings = replace(rule.settings, reading=replace(rule.settings.reading, **changed))
     rule, outputs = replace(rule, settings=settings), _outputs(export, pixel_size, simplify)
@@ -168,7 +171,7 @@ def _label(
     from huecut.api.settings import Settings
     from huecut.cli.terminal import Display, counted, print_json, print_table, say
 
-    inputs = find_inputs(paths, masks)
+    inputs = find_inputs(paths, masks, say)
     try:
         with open_workers(jobs, scheduler) as workers, Display(quiet=json) as display:
             run = label_files(inputs, rule, out, workers=workers, watcher=display, **running)

@@ -60,7 +60,7 @@ def fit(
         raise HuecutError("fit needs images, or your own classes as --color NAME=COLOR")
     colors = {name: flag.color(text) for name, text in given.items()}
     start = Model.from_colors(colors, **options) if colors else Settings.from_options(**options)
-    inputs = find_inputs(paths, masks) if paths else []
+    inputs = find_inputs(paths, masks, say) if paths else []
     with open_workers(jobs, scheduler) as workers, Display(quiet=True) as display:
         model = fit_files(inputs, start, out, workers=workers, watcher=display, overwrite=overwrite)
     if model:
@@ -110,12 +110,12 @@ def edit(
         return [text] if text in loaded.names else flag.listed([text])
 
     def cuts(text: str) -> tuple[str, int]:
-        which, _, pieces = text.partition("=")
+        which, _, pieces = map(str.strip, text.partition("="))
         if pieces and not pieces.isdecimal():
             raise HuecutError(f"--split takes CLASS or CLASS=N, not {text!r}")
         return which, int(pieces or 2)
 
-    merges = [text.partition("=") for text in merge or ()]
+    merges = [map(str.strip, text.partition("=")) for text in merge or ()]
     edited = edit_model(
         loaded,
         names=flag.pairs("--name", name, "CLASS=NAME"),

@@ -78,7 +78,7 @@ def pairs(flag: str, texts: list[str] | None, form: str) -> dict[str, str]:
     """The values of a repeated KEY=VALUE flag."""
     found: dict[str, str] = {}
     for text in texts or ():
-        key, equals, value = text.partition("=")
+        key, equals, value = map(str.strip, text.partition("="))
         if not (key and equals and value):
             raise HuecutError(f"{flag} takes {form}, not {text!r}")
         if key in found:
@@ -98,9 +98,13 @@ def _value(text: str) -> Any:
             return text
 
 
+def _values(text: str) -> tuple[Any, ...]:
+    return tuple(map(_value, listed([text])))
+
+
 def color(text: str) -> Any:
     """As typed, but 0,128,0 as three numbers."""
-    return tuple(map(_value, listed([text]))) if text[:1].isdigit() and "," in text else text
+    return _values(text) if text[:1].isdigit() and "," in text else text
 
 
 def reading_options(
@@ -112,9 +116,12 @@ def reading_options(
     page: int | None,
     max_pixels: int | None,
 ) -> dict[str, Any]:
+    if tolerance and not ignore:
+        raise HuecutError("--tolerance applies to the colours of --ignore, and there are none")
     return {
-        "value_range": None if value_range is None else tuple(map(_value, listed([value_range]))),
-        "bands": bands if bands in (None, "all") else tuple(map(_value, listed([str(bands)]))),
+        # Messages write a range as 0..4095, so that may be typed too.
+        "value_range": None if value_range is None else _values(value_range.replace("..", ",")),
+        "bands": bands if bands is None or bands == "all" else _values(bands),
         "ignore": [color(text) for text in ignore or ()],
         "tolerance": tolerance,
         "orientation": orientation,

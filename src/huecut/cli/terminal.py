@@ -12,13 +12,15 @@ from collections.abc import Iterable
 from typing import Any
 
 from rich.console import Console
-from rich.progress import MofNCompleteColumn, Progress
+from rich.progress import MofNCompleteColumn, Progress, TaskID
 from rich.table import Table
 from rich.text import Text
 
 from huecut.api.batch.folder import Record
 from huecut.api.batch.watcher import Watcher
+from huecut.io import blocks
 from huecut.io.exports.text import printable
+from huecut.io.ranges import range_text
 
 _MOST_TABLES = 4  # past this many images, each gets one line
 _MOST_ROWS, _MOST_IN_A_LINE = 24, 6
@@ -92,6 +94,9 @@ class Display(Watcher):
         self._stdout = Console(highlight=False)
         self._lines: list[Text] = []
         self._notes: Counter[str] = Counter()
+        self._scales: Counter[tuple[float, float]] = Counter()
+        self._is_any_inferred = False
+        self._blocks: TaskID | None = None  # the bar of a streamed file
         # No thread of its own, which a forked worker could catch holding a lock.
         self._bar = Progress(
             *Progress.get_default_columns(),
@@ -104,34 +109,61 @@ class Display(Watcher):
         )
 
     def __enter__(self) -> "Display":
+        self._listening = blocks.progress.set(self._blocks_done)
         return self
 
     def __exit__(self, *_: object) -> None:
+        blocks.progress.reset(self._listening)
         self._show_lines()
         self._hide_bar()
         for note, count in self._notes.items():
             if count > 1:
                 say(f"and {counted(count - 1, 'more image')}: {note}")
+        if self._is_any_inferred and len(self._scales) > 1:
+            scales = ", ".join(
+                f"{range_text(scale)} for {counted(count, 'image')}"
+                for scale, count in sorted(self._scales.items())
+            )
+            say(
+                f"The images were read on different scales ({scales}), so their colours may not "
+                "compare. --value-range sets one for all."
+            )
 
     def start(self, activity: str, total: int, done: int = 0) -> None:
         if done:
-            self._say(f"Resuming: {done:,} of {counted(total, 'image')} done already.")
+            self.note(f"Resuming: {done:,} of {counted(total, 'image')} done already.")
         for task in self._bar.task_ids:
             self._bar.remove_task(task)
-        self._total, self._task = total, self._bar.add_task(activity, total=total, completed=done)
+        self._total, self._blocks = total, None
+        self._task = self._bar.add_task(activity, total=total, completed=done, visible=total > 1)
         self._redraw()
 
+    def _blocks_done(self, done: int, total: int) -> None:
+        if self._blocks is None:
+            self._blocks = self._bar.add_task("Blocks")
+        if done == 1:  # Each pass has a speed of its own.
+            self._bar.reset(self._blocks, total=total)
+        self._bar.update(self._blocks, completed=done)
+        if done == 1 or time.monotonic() - self._redrawn > _REDRAW_SECONDS:
+            self._redraw()
+
     def report(self, record: Record) -> None:
+        if self._blocks is not None:
+            self._bar.remove_task(self._blocks)
+            self._blocks = None
+        if "value_range" in record:
+            self._scales[tuple(record["value_range"])] += 1
+            self._is_any_inferred |= record["is_range_inferred"]
         if "error" in record:
             self.failures += 1
-            self._say(f"huecut: {record['error']}")
+            self.note(f"huecut: {record['error']}")
         notes = list(record.get("notes", ()))
         if (record.get("far_share") or 0) > _DRIFT:
             notes.append(f"over {_DRIFT:.0%} of the pixels are far from every class; see far_share")
         for note in notes:
             self._notes[note] += 1
             if self._notes[note] == 1:
-                self._say(f"{record['file']}: {note}")
+                self.note(f"{record['file']}: {note}")
         if "labels" in record and not self._quiet:
             if self._total <= _MOST_TABLES:
                 self._hide_bar()
@@ -142,7 +174,7 @@ class Display(Watcher):
         if time.monotonic() - self._redrawn > _REDRAW_SECONDS:
             self._redraw()
 
-    def _say(self, message: str) -> None:
+    def note(self, message: str) -> None:
         self._show_lines()
         self._hide_bar()
         say(message)
@@ -161,7 +193,7 @@ class Display(Watcher):
 
     def _redraw(self) -> None:
         self._show_lines()
-        if self._total > 1 and self._bar.console.is_interactive:
+        if (self._total > 1 or self._blocks is not None) and self._bar.console.is_interactive:
             self._bar.start()
             self._bar.refresh()
         self._redrawn = time.monotonic()

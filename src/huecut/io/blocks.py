@@ -3,12 +3,12 @@
 import math
 import pickle
 from abc import ABC, abstractmethod
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
-from dataclasses import dataclass
-from functools import partial, reduce
+from contextvars import ContextVar
+from functools import partial
 from threading import get_ident
 from typing import Any, NamedTuple
 
@@ -26,6 +26,9 @@ _MOST_BLOCKS = 6  # in work at once, as each thread may keep a 64 MB table of co
 _BLOCKS_PER_TASK = 16
 _FEWEST_BLOCKS = 8
 _TILE = 256
+
+# Told how many of a pass's blocks are done, and of how many, in the thread that began the pass.
+progress: ContextVar[Callable[[int, int], None] | None] = ContextVar("progress", default=None)
 
 
 class Plan(NamedTuple):
@@ -80,6 +83,10 @@ def _even_step(length: int, unit: int, at_most: int) -> int:
 class Work(ABC):
     """What is done with blocks. Each thread or task has an instance of its own."""
 
+    def visit(self, scene: Scene, window: Window) -> tuple[Any, Extent]:
+        raster, extent = scene.block(*scene.read(window))
+        return self.take(raster, window), extent
+
     @abstractmethod
     def take(self, raster: Raster, window: Window) -> Any:
         """What one block gives at once."""
@@ -89,19 +96,23 @@ class Work(ABC):
         return None
 
 
-@dataclass(frozen=True)
-class _Job:
-    scene: Scene
-    new_work: Callable[[], Work] | None  # None only measures the extent
+class _Measuring(Work):
+    """Only the extent, for which blocks need no scale."""
 
-    def start(self) -> Work | None:
-        return self.new_work() if self.new_work else None
+    def visit(self, scene: Scene, window: Window) -> tuple[Any, Extent]:
+        return None, scene.survey(*scene.read(window))[2]
 
-    def take(self, work: Work | None, window: Window) -> tuple[Any, Extent]:
-        if work is None:
-            return None, self.scene.survey(*self.scene.read(window))[2]
-        raster, extent = self.scene.block(*self.scene.read(window))
-        return work.take(raster, window), extent
+    def take(self, raster: Raster, window: Window) -> None:
+        pass
+
+
+def settle_scale(scene: Scene, client: Any = None) -> Provenance:
+    """Go through the data to find its range, and keep that in the scene."""
+    with Sweep(scene, _Measuring, client) as sweep:
+        deque(sweep, maxlen=0)
+    provenance = sweep.provenance()
+    scene.value_range = provenance.value_range
+    return provenance
 
 
 class Sweep:
@@ -111,16 +122,13 @@ class Sweep:
     `total` and `provenance` are known once the iteration has ended.
     """
 
-    def __init__(
-        self, scene: Scene, windows: list[Window], new_work: Callable[[], Work], client: Any = None
-    ) -> None:
-        run = self._on_threads if client is None else partial(self._on_cluster, client)
+    def __init__(self, scene: Scene, new_work: Callable[[], Work], client: Any = None) -> None:
+        if scene.value_range is None and new_work is not _Measuring:
+            settle_scale(scene, client)
         self.total: Any = None
-        if scene.value_range is None:
-            extents = (extent for _, extent in run(_Job(scene, None), windows))
-            scene.value_range = scene.provenance(reduce(Extent.join, extents)).value_range
-        self._scene, self._extent = scene, Extent()
-        self._outcomes = run(_Job(scene, new_work), windows)
+        self._scene, self._new_work, self._extent = scene, new_work, Extent()
+        self._windows = plan_blocks(scene).windows
+        self._outcomes = self._on_threads() if client is None else self._on_cluster(client)
 
     def __enter__(self) -> "Sweep":
         return self
@@ -129,7 +137,10 @@ class Sweep:
         self._outcomes.close()
 
     def __iter__(self) -> Iterator[Any]:
-        for outcome, extent in self._outcomes:
+        report = progress.get()
+        for done, (outcome, extent) in enumerate(self._outcomes, 1):
+            if report:
+                report(done, len(self._windows))
             self._extent = self._extent.join(extent)
             yield outcome
 
@@ -141,31 +152,28 @@ class Sweep:
         if total is not None:
             self.total = total if self.total is None else self.total + total
 
-    def _on_threads(self, job: _Job, windows: list[Window]) -> Generator[Any, None, None]:
+    def _on_threads(self) -> Generator[Any, None, None]:
         threads = min(thread_count(), _MOST_BLOCKS)
         share = -(-thread_count() // threads)  # Further cores decode a block's tiles.
-        works: dict[int, Work | None] = {}
+        works: defaultdict[int, Work] = defaultdict(self._new_work)
 
-        def take(window: Window) -> Any:
-            if get_ident() not in works:
-                works[get_ident()] = job.start()
+        def visit(window: Window) -> Any:
             with limit_threads(share):
-                return job.take(works[get_ident()], window)
+                return works[get_ident()].visit(self._scene, window)
 
         with ThreadPoolExecutor(threads, "huecut-blocks") as pool:
-            yield from _in_order(lambda at: pool.submit(take, at), windows, 4 * threads)
-            for total in pool.map(_total, works.values()):
-                self._add(total)
+            yield from _in_order(lambda at: pool.submit(visit, at), self._windows, 4 * threads)
+        while works:  # One at a time, so that each table is freed before the next total is made.
+            self._add(works.popitem()[1].total())
 
-    def _on_cluster(
-        self, client: Any, job: _Job, windows: list[Window]
-    ) -> Generator[Any, None, None]:
-        threads = max(1, sum(client.nthreads().values()))
+    def _on_cluster(self, client: Any) -> Generator[Any, None, None]:
+        threads, windows = max(1, sum(client.nthreads().values())), self._windows
         size = min(_BLOCKS_PER_TASK, -(-len(windows) // (4 * threads)))
         batches = [np.array(windows[i : i + size]) for i in range(0, len(windows), size)]
         # Sent once, and as a task: unlike scattered data, that is made again if its worker dies.
-        shared = client.submit(partial(pickle.loads, pickle.dumps(job)), pure=False)
-        submit = partial(client.submit, _take_batch, shared, pure=False)
+        job = pickle.dumps((self._scene, self._new_work))
+        shared = client.submit(partial(pickle.loads, job), pure=False)
+        submit = partial(client.submit, _visit_batch, shared, pure=False)
         with closing(_in_order(submit, batches, 2 * threads)) as finished:
             for outcomes, total in finished:
                 self._add(total)
@@ -188,12 +196,7 @@ def _in_order(
             future.cancel()
 
 
-def _take_batch(job: _Job, windows: np.ndarray) -> tuple[list[Any], Any]:
+def _visit_batch(job: tuple[Scene, Callable[[], Work]], windows: np.ndarray) -> tuple[list, Any]:
+    scene, work = job[0], job[1]()
     with limit_threads(1):
-        work = job.start()
-        return [job.take(work, Window(*window)) for window in windows.tolist()], _total(work)
-
-
-def _total(work: Work | None) -> Any:
-    with limit_threads(1):
-        return work.total() if work else None
+        return [work.visit(scene, Window(*window)) for window in windows.tolist()], work.total()

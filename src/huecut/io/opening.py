@@ -9,7 +9,7 @@ import numpy as np
 
 from huecut.errors import HuecutError
 from huecut.io.options import MAX_PIXELS, ReadOptions
-from huecut.io.source import ArraySource, Source, array_header, decoding
+from huecut.io.source import PNG_BIT_DEPTH, ArraySource, Source, array_header, decoding
 
 _TIFF_STARTS = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
 _ZARR_MARKS = ("zarr.json", ".zarray", ".zgroup")
@@ -38,6 +38,15 @@ def can_stream(path: str | os.PathLike[str]) -> bool:
             return True
         with Path(path).open("rb") as file:
             return file.read(4) in _TIFF_STARTS
+
+
+def may_be_deep(path: str | os.PathLike[str]) -> bool:
+    """Whether it may have more than 8 bits, told without decoding it."""
+    if can_stream(path):
+        return True
+    with decoding(), Path(path).open("rb") as file:
+        start = file.read(_SIGNATURE_BYTES)
+    return start.startswith(b"\x89PNG") and start[PNG_BIT_DEPTH:].startswith(b"\x10")
 
 
 def open_source(image: Any, options: ReadOptions) -> Source:

@@ -95,7 +95,9 @@ def _value_range(value: object) -> tuple[float, float] | None:
         low, high = map(float, ends)
         if low < high and math.isfinite(high - low):
             return low, high
-    raise HuecutError(f"value_range must be two numbers, black then white, not {value!r}")
+    raise HuecutError(
+        f"value_range must be two numbers, black then white, such as 0,4095, not {value!r}"
+    )
 
 
 def _bands(value: object) -> tuple[int, ...] | str | None:

@@ -13,6 +13,7 @@ from PIL import Image
 
 from huecut.errors import HuecutError, import_extra
 from huecut.io.source import (
+    PNG_BIT_DEPTH,
     ArraySource,
     Header,
     check_size,
@@ -33,7 +34,6 @@ _OPENERS = (
     (rb"....ftyp(hei[cxms]|hev[cxms]|m[is]f1)", "pillow_heif", "HeifImageFile"),
 )
 _ORIENTATION = 0x0112
-_PNG_BIT_DEPTH = 24  # its place in the file
 _EXPANDED_MODES = {"La": "LA", "PA": "RGBA", "RGBa": "RGBA"} | dict.fromkeys(
     ("HSV", "LAB", "RGBX", "YCbCr"), "RGB"
 )
@@ -127,7 +127,7 @@ def _decode_png(image: Any, file: BinaryIO) -> ArraySource:
 
     file.seek(0)
     data = file.read()
-    samples, bits = imagecodecs.png_decode(data), data[_PNG_BIT_DEPTH]
+    samples, bits = imagecodecs.png_decode(data), data[PNG_BIT_DEPTH]
     if "exif" not in image.info and b"eXIf" in data[-(1 << 16) :]:
         image.load()  # Only then does Pillow see what follows the pixels.
     image.info.pop("transparency", None)  # libpng has made it an alpha band.

@@ -76,7 +76,7 @@ def foreseen_range(header: Header, options: ReadOptions) -> Range | None:
         return stated
     if stated:
         raise HuecutError(
-            f"it holds {sample_type(header)} data, and the value_range {_text(given)} "
+            f"it holds {sample_type(header)} data, and the value_range {range_text(given)} "
             f"of these classes is for {options.sample_type}"
         )
     return given
@@ -99,20 +99,23 @@ def settle_range(
         if given and is_guess and chosen != given:
             raise HuecutError(
                 f"it holds {sample_type(header)} data and {extent}, so its scale cannot be matched "
-                f"to the value_range {_text(given)} of {options.sample_type} that these classes use"
+                f"to the value_range {range_text(given)} of {options.sample_type} "
+                "that these classes use"
             )
+        # The same words for every image of a batch, so that they are printed once.
         guessed = (
-            f"{extent}, so it was read on a scale of {_text(chosen)}; value_range sets another"
+            f"read on a scale of {range_text(chosen)}, inferred from its values; "
+            "value_range sets another"
         )
         return chosen, (guessed,) if is_guess else ()
     check_within(extent, chosen, options)
     low, high = chosen
     if options.sample_type and header.dtype.kind == "f" and 0 < extent.high <= 1 <= high / 255:
-        raise HuecutError(f"{extent}, but these classes use the value_range {_text(chosen)}")
+        raise HuecutError(f"{extent}, but these classes use the value_range {range_text(chosen)}")
     if given and chosen != given and options.sample_type is None:
-        return chosen, (f"value_range {_text(given)} does not fit 8-bit data, read as 0..255",)
+        return chosen, (f"value_range {range_text(given)} does not fit 8-bit data, read as 0..255",)
     if high >= 255 and extent.high > low and extent.high - low <= (high - low) / _DIMMEST:
-        return chosen, (f"{extent}, which is very dark on its value_range of {_text(chosen)}",)
+        return chosen, (f"{extent}, which is very dark on its value_range of {range_text(chosen)}",)
     return chosen, ()
 
 
@@ -124,7 +127,7 @@ def check_within(extent: Extent, value_range: Range, options: ReadOptions) -> No
             whose = "that these classes use: fit them with a value_range that holds every image"
         else:
             whose = "that was given" if options.value_range else f"of its header: {_ADVICE}"
-        raise HuecutError(f"{extent}, outside the value_range {_text(value_range)} {whose}")
+        raise HuecutError(f"{extent}, outside the value_range {range_text(value_range)} {whose}")
 
 
 def _stated_range(header: Header) -> Range | None:
@@ -161,5 +164,5 @@ def _is_whole_scale(value_range: Range) -> bool:
     return value_range[0] == 0 and value_range[1] >= 1 and math.log2(value_range[1] + 1) % 1 == 0
 
 
-def _text(value_range: Range) -> str:
+def range_text(value_range: Range) -> str:
     return f"{value_range[0]:g}..{value_range[1]:g}"

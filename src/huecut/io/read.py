@@ -7,14 +7,15 @@ from typing import Any
 import numpy as np
 
 from huecut.errors import HuecutError, check_integer
+from huecut.io.masks import Mask
 from huecut.io.opening import is_zarr as is_zarr
 from huecut.io.opening import name_of, open_source
 from huecut.io.options import MAX_PIXELS, ReadOptions
 from huecut.io.samples import select
 from huecut.io.scene import Scene
 from huecut.io.source import check_size, naming, read_turned, turned_shape
-from huecut.io.validity import Mask, both
-from huecut.raster import Raster, Window
+from huecut.io.validity import both
+from huecut.raster import Provenance, Raster, Window
 from huecut.runtime.jit import frozen
 
 # In lower case. A Zarr store is a folder, whatever its name: see `is_zarr`.
@@ -37,7 +38,8 @@ def read_image(source: Any, options: ReadOptions = _DEFAULTS, mask: Any = None) 
         return _whole(Scene(source, options, mask), isinstance(source, np.ndarray))
     if mask is None:
         return source
-    valid = both(source.valid, Mask(mask, source.shape, options).read(Window(0, 0, *source.shape)))
+    flags = Mask(mask, source.shape, options, source.provenance.orientation)
+    valid = both(source.valid, flags.read(Window(0, 0, *source.shape)))
     return replace(source, valid=None if valid is None or valid.all() else frozen(valid))
 
 
@@ -56,6 +58,19 @@ def read_reduced(path: Any, options: ReadOptions, mask: Any, max_pixels: int) ->
     if scene.source.chunk and not should_stream(scene):
         _check_whole(scene)
     return shrink(scene, factor)
+
+
+def inferred_scale(path: Any, options: ReadOptions, mask: Any, client: Any) -> Provenance | None:
+    """How a file would be read by itself; None, from its header, unless its data sets the range."""
+    from huecut.io.blocks import settle_scale, should_stream
+
+    scene = Scene(path, options, mask)
+    if scene.value_range:
+        return None
+    if should_stream(scene):
+        return settle_scale(scene, client)
+    _check_whole(scene)
+    return scene.provenance(scene.survey(*scene.read(Window(0, 0, *scene.shape)))[2])
 
 
 def read_label_image(path: str | os.PathLike[str], max_pixels: int | None = None) -> np.ndarray:

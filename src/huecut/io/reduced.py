@@ -7,7 +7,7 @@ from functools import partial
 
 import numpy as np
 
-from huecut.io.blocks import Sweep, Work, plan_blocks
+from huecut.io.blocks import Sweep, Work
 from huecut.io.samples import map_strips
 from huecut.io.scene import Scene
 from huecut.io.source import turned_shape
@@ -38,7 +38,7 @@ def shrink(scene: Scene, factor: int) -> Raster:
     rest = -(-factor // step)
     shape = reduced_shape(level.shape, rest)
     sums = np.zeros((*shape, scene.bands + 1), np.min_scalar_type(256 * rest * rest))
-    with Sweep(level, plan_blocks(level).windows, partial(_Summing, rest)) as sweep:
+    with Sweep(level, partial(_Summing, rest)) as sweep:
         for top, left, part in sweep:
             sums[top : top + part.shape[0], left : left + part.shape[1]] += part.astype(sums.dtype)
         provenance = sweep.provenance()
@@ -56,7 +56,9 @@ def shrink(scene: Scene, factor: int) -> Raster:
 
     map_strips(divide, sums.shape)
     note = f"read at 1/{step * rest} of its resolution: {columns:,} x {rows:,} pixels"
-    provenance = replace(provenance, reduction=step * rest, notes=(*provenance.notes, note))
+    provenance = replace(
+        provenance, reduction=step * rest, full_shape=scene.shape, notes=(*provenance.notes, note)
+    )
     return Raster(frozen(pixels), None if counts.all() else frozen(counts > 0), provenance)
 
 

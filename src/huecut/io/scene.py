@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from huecut.errors import HuecutError
+from huecut.io.masks import Mask
 from huecut.io.opening import name_of, open_source
 from huecut.io.options import ReadOptions
 from huecut.io.profiles import to_srgb, usable_profile
@@ -22,7 +23,7 @@ from huecut.io.ranges import (
 )
 from huecut.io.samples import map_strips, packed, select, to_bytes
 from huecut.io.source import Header, Samples, naming, read_turned, turned_shape
-from huecut.io.validity import Flags, Mask, both, holds_data, is_finite, is_not_ignored
+from huecut.io.validity import Flags, both, holds_data, is_finite, is_not_ignored
 from huecut.raster import Provenance, Raster, Window
 from huecut.runtime.jit import frozen
 
@@ -41,7 +42,9 @@ class Scene:
             self.header = _with_usable_profile(header)
             self.orientation = header.orientation if options.orientation == "upright" else 1
             self.shape = turned_shape(header.shape, self.orientation)
-            self.mask = None if mask is None else Mask(mask, self.shape, options)
+            self.mask = (
+                None if mask is None else Mask(mask, self.shape, options, header.orientation)
+            )
             self.value_range: Range | None = foreseen_range(header, options)
             if options.ignore and self.bands != 3:
                 raise HuecutError("ignore takes colours, so choose one band or three with bands")
@@ -90,6 +93,7 @@ class Scene:
         return Provenance(
             value_range=value_range,
             sample_type=sample_type(header),
+            is_range_inferred=bool(notes) and foreseen_range(header, self.options) is None,
             orientation=header.orientation,
             georeference=header.georeference,
             notes=header.notes + notes,

@@ -15,6 +15,7 @@ from huecut.raster import Georeference, Window
 
 Samples = tuple[np.ndarray, np.ndarray | None]  # (h, w, bands), and (h, w) true where present
 
+PNG_BIT_DEPTH = 24  # its place in the file
 _MOST_LEADING_BANDS = 16
 
 # EXIF orientation -> whether to swap the axes, then whether to reverse rows, and columns.
@@ -47,6 +48,7 @@ class Header:
     orientation: int = 1
     georeference: Georeference | None = None
     is_lossy: bool = False
+    is_measurement: bool = False  # from ImageJ or NumPy: "inverted" only says how to show it
     notes: tuple[str, ...] = ()
 
 
@@ -132,11 +134,15 @@ def read_turned(source: Source, window: Window, orientation: int) -> Samples:
     return turned(samples, orientation), None if present is None else turned(present, orientation)
 
 
+class TooLarge(HuecutError):
+    """The image is past `max_pixels`."""
+
+
 def check_size(shape: tuple[int, int], bands: int, limit: int) -> None:
     """Refuse from the header alone. Past four bands, each four count as another pixel."""
     if shape[0] * shape[1] * max(4, bands) > 4 * limit:
         deep = f" of {bands} bands" if bands > 4 else ""
-        raise HuecutError(
+        raise TooLarge(
             f"{shape[1]:,} x {shape[0]:,} pixels{deep} is past the limit of {limit:,} pixels: "
             "raise max_pixels (--max-pixels), or give the command a tiled TIFF, which it streams"
         )

@@ -134,6 +134,7 @@ def describe(tiff: Any, planes: list[Any]) -> Header:
         orientation=1 if georeference else known_orientation(page.tags.valueof(_ORIENTATION)),
         georeference=georeference,
         is_lossy=page.compression in _JPEG,
+        is_measurement=tiff.is_imagej or tiff.is_shaped,
         notes=tuple(notes),
     )
 

@@ -1,18 +1,14 @@
 """Which pixels count. A flag array is (h, w) bool, or None where all do."""
 
 import math
-import os
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
-from huecut.errors import HuecutError
-from huecut.io.opening import name_of, open_source
-from huecut.io.options import MAX_PIXELS, ReadOptions, parse_color
+from huecut.io.options import ReadOptions, parse_color
 from huecut.io.samples import map_strips, select
-from huecut.io.source import Header, check_size, naming, read_turned, turned_shape
-from huecut.raster import Window
+from huecut.io.source import Header
 
 Flags = np.ndarray | None
 
@@ -70,45 +66,3 @@ def any_band(samples: np.ndarray, test: Callable[[np.ndarray, int], np.ndarray])
 
     map_strips(check, samples.shape)
     return flags
-
-
-class Mask:
-    """A user's mask, array or image: pixels count where it is neither black nor transparent."""
-
-    def __init__(self, mask: Any, shape: tuple[int, int], options: ReadOptions) -> None:
-        self._name = f"the mask {name_of(mask) or ''}".strip()
-        with naming(self._name):
-            limits = ReadOptions(max_pixels=options.max_pixels)
-            self.source = open_source(mask, limits)
-            header = self.source.header
-            self._orientation = header.orientation if options.orientation == "upright" else 1
-            own = turned_shape(header.shape, self._orientation)
-            if own != shape:
-                raise HuecutError(f"its shape is {own}, and the image's is {shape}")
-            if isinstance(mask, str | os.PathLike) and self.source.chunk:
-                check_size(self.source.chunk, 1, options.max_pixels or MAX_PIXELS)
-
-    def read(self, window: Window) -> np.ndarray:
-        with naming(self._name):
-            samples, present = read_turned(self.source, window, self._orientation)
-        flags = both(shows(samples, self.source.header), present)
-        assert flags is not None
-        return flags
-
-
-def shows(samples: np.ndarray, header: Header) -> np.ndarray:
-    """(h, w): where a mask's samples are neither black nor transparent."""
-    values = select(np.asarray(samples), header.colors)
-    if header.palette is not None:
-        flags = (header.palette[:, :3].max(axis=1) > 0)[values[..., 0].astype(np.uint16)]
-    elif header.model == "inverted":
-        white = 1 if values.dtype == np.bool_ else 2 ** (header.bits or 8 * values.itemsize) - 1
-        flags = values[..., 0] != white
-    elif values.dtype == np.bool_ and values.shape[2] == 1:
-        flags = values[..., 0]
-    elif header.is_lossy:  # Compression leaves specks round every edge.
-        flags = any_band(values, lambda band, _: band > 127)
-    else:
-        flags = any_band(values, lambda band, _: (band > 0) | (band < 0))  # not NaN
-    present = holds_data(samples, header)
-    return flags if present is None else flags & present

@@ -11,6 +11,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
+from zlib import crc32
 
 from huecut import __version__
 from huecut.api.batch.inputs import MANIFEST, Input, fingerprint, holds_results, refuse_to_replace
@@ -25,6 +26,7 @@ RESULTS, SUMMARY, PERCENT, MODEL = "results.jsonl", "summary.csv", "percent.csv"
 
 _SUFFIXES = [format.suffix for format in FORMATS.values()]
 _MASK_NAME = re.compile(r"\d+(-.*)?\.png")
+_CHECK = "crc32"
 _REPORTED = ("error", "orientation", "value_range", "reduction", "notes")
 
 
@@ -75,7 +77,7 @@ class OutputFolder:
                 set() if self.plan["options"].get("shared") else failed,
             )
         except (ValueError, KeyError, TypeError, AttributeError):
-            change = f"{MANIFEST} or {RESULTS} is damaged, or is not huecut's"
+            change = f"{MANIFEST} is damaged, or is not huecut's"
         if change:
             raise self.cannot_resume(change)
         self.earlier, self.begun = earlier, True
@@ -84,7 +86,7 @@ class OutputFolder:
         return HuecutError(f"cannot resume in {self.path}: {change}; --overwrite starts afresh")
 
     def _read_results(self) -> set[str]:
-        """Find the finished images, and return those that failed."""
+        """Find the finished images, and return those that failed. A damaged line is neither."""
         failed, offset = set(), 0
         with (self.path / RESULTS).open("a+b") as file:
             file.seek(0)
@@ -92,15 +94,16 @@ class OutputFolder:
                 if not line.endswith(b"\n"):  # cut off by a kill
                     file.truncate(offset)
                     break
-                record = json.loads(line)
+                start, offset = offset, offset + len(line)
+                if (record := _intact(line)) is None:
+                    continue
                 name = record["file"]
                 if "error" in record:
                     failed.add(name)
                 else:
                     failed.discard(name)
                     if all((self.path / output).exists() for output in record["outputs"]):
-                        self._offsets[name] = offset
-                offset += len(line)
+                        self._offsets[name] = start
         return failed
 
     def unfinished(self) -> list[Input]:
@@ -162,7 +165,9 @@ class OutputFolder:
         with (self.path / RESULTS).open("rb") as file:
             for item in self.inputs:
                 file.seek(self._offsets[item.name])
-                yield json.loads(file.readline())
+                record = json.loads(file.readline())
+                del record[_CHECK]
+                yield record
 
     def finish(self) -> None:
         if self.earlier is not None:  # Retries left lines out of order, and out of date.
@@ -195,7 +200,17 @@ def is_run_of(path: Path, image: Path) -> bool:
 
 
 def _line(record: Record) -> str:
-    return json.dumps(record) + "\n"
+    text = json.dumps(record)
+    return f'{text[:-1]}, "{_CHECK}": {crc32(text.encode())}}}\n'
+
+
+def _intact(line: bytes) -> Record | None:
+    """The record, unless a crash or an editor has changed what it says."""
+    with suppress(ValueError, KeyError, TypeError, AttributeError):
+        record = json.loads(line)
+        if record.pop(_CHECK) == crc32(json.dumps(record).encode()):
+            return record
+    return None
 
 
 def _state(item: Input) -> list[Any]:

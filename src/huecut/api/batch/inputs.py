@@ -3,7 +3,7 @@
 import os
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -15,6 +15,11 @@ from huecut.io.read import IMAGE_SUFFIXES, is_zarr
 MANIFEST = "manifest.json"
 
 _OUR_SUFFIXES = tuple(format.suffix for format in FORMATS.values())
+_UNREADABLE = frozenset(  # images too, so passing them over is worth a word
+    {".arw", ".cr2", ".cr3", ".dng", ".nef", ".orf", ".raf", ".rw2"}
+    | {".czi", ".dcm", ".lif", ".mrxs", ".nd2", ".ndpi", ".scn", ".vsi"}
+    | {".exr", ".jp2", ".jxl", ".pgm", ".ppm", ".psd", ".tga"}
+)
 _CLUTTER = ("__MACOSX", "@eaDir", "$RECYCLE.BIN", "System Volume Information")
 
 
@@ -32,17 +37,22 @@ class _Found(NamedTuple):
     problem: str | None = None
 
 
-def find_inputs(paths: Iterable[str | Path], masks: str | Path | None = None) -> list[Input]:
+def find_inputs(
+    paths: Iterable[str | Path],
+    masks: str | Path | None = None,
+    say: Callable[[str], None] = lambda message: None,
+) -> list[Input]:
     """The files given and the images under the folders given, in a fixed order.
 
     `masks` is a folder laid out like the images', with any image ending, or one mask for all.
+    `say` is told of images in formats that cannot be read.
     """
     given = [Path(path) for path in paths]
     mask_folder = Path(masks).resolve() if masks is not None else None
     if mask_folder and not mask_folder.exists():
         raise HuecutError(f"{masks}: there is no such mask folder or file")
     found: dict[Path, _Found] = {}
-    folders = set()
+    folders, passed_over = set(), Counter[str]()
     for path in given:
         if mask_folder and path.resolve().is_relative_to(mask_folder):
             if mask_folder.is_file():
@@ -53,11 +63,17 @@ def find_inputs(paths: Iterable[str | Path], masks: str | Path | None = None) ->
             real = path.resolve()
             folders.add(real)
             for below, problem in _scan(path, mask_folder):
+                if not problem and _suffix(below[-1]) in _UNREADABLE:
+                    passed_over[_suffix(below[-1])] += 1
+                    continue
                 entry = _Found(absolute.parts[1:], below, str(path.joinpath(*below)), problem)
                 found.setdefault(real.joinpath(*below), entry)
         else:
             entry = _Found(absolute.parts[1:-1], (absolute.name,), str(path))
             found.setdefault(absolute.parent.resolve() / absolute.name, entry)
+    if passed_over:
+        kinds = ", ".join(f"{count:,} {suffix}" for suffix, count in sorted(passed_over.items()))
+        say(f"Skipped images that huecut cannot read ({kinds}); convert them to TIFF.")
     if not found:
         raise HuecutError(f"{', '.join(map(str, given))}: no images found")
     entries = list(found.values())
@@ -89,10 +105,11 @@ def _scan(
         name = entry.name
         if name.startswith(".") or name in _CLUTTER or _is_output(name, results):
             continue
+        is_picture = entry.is_dir() or _is_image(name) or _suffix(name) in _UNREADABLE
         if entry.is_dir() and not is_zarr(entry.path):
             for below, problem in _scan(folder / name, skipped, (*above, real), in_results):
                 yield (name, *below), problem
-        elif (entry.is_dir() or _is_image(name)) and not (skipped and skipped == real / name):
+        elif is_picture and not (skipped and skipped == real / name):
             yield (name,), None
 
 
@@ -158,7 +175,8 @@ def _with_masks(inputs: list[Input], entries: list[_Found], masks: Path) -> list
         return [item._replace(mask=str(masks)) for item in inputs]
     by_stem = defaultdict(list)
     for below, _ in _scan(masks, None):
-        by_stem[_stem(below)].append("/".join(below))
+        if _suffix(below[-1]) not in _UNREADABLE:  # such as the drawing that a mask was saved from
+            by_stem[_stem(below)].append("/".join(below))
 
     def candidates(entry: _Found) -> list[str]:
         """The masks whose path is the longest that ends this image's."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from hashlib import sha256
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -43,6 +43,9 @@ def label_files(
     """
     tables = [MODEL, PERCENT] if shared else [PERCENT] if isinstance(rule, Model) else []
     with staging_in(out) as staging:
+        if isinstance(rule, Model):  # One of the user's own colours may have no range yet.
+            settings = study.on_one_scale(rule.settings, inputs, workers, watcher)
+            rule = replace(rule, settings=settings)
         folder = OutputFolder(out, staging, inputs, _plan(rule, outputs, shared))
         folder.check(tables, protected, resume=resume, overwrite=overwrite)
         fitted = None
@@ -111,10 +114,12 @@ def _shared_model(
     saved = folder.path / MODEL
     if folder.earlier and saved.exists() and len(folder.unfinished()) < len(folder.inputs):
         model = load_model(saved)
-    elif census := study.pooled_census(folder.inputs, settings, workers, _ProgressOnly(watcher)):
-        model = learn(census, settings)
     else:
-        return settings, None
+        settings = study.on_one_scale(settings, folder.inputs, workers, watcher)
+        census = study.pooled_census(folder.inputs, settings, workers, _ProgressOnly(watcher))
+        if not census:
+            return settings, None
+        model = learn(census, settings)
     text = model.to_json()
     folder.plan["model_sha256"] = _digest(text)
     if folder.earlier and folder.earlier.get("model_sha256") != _digest(text):
@@ -137,15 +142,17 @@ def fit_files(
     """
     check_model_path(path, inputs, overwrite)
     settings = start.settings if isinstance(start, Model) else start
-    census = study.pooled_census(inputs, settings, workers, watcher) if inputs else None
-    if census:
-        model = (
-            study.acquainted(start, census) if isinstance(start, Model) else learn(census, start)
-        )
-    elif isinstance(start, Model) and not inputs:
+    if isinstance(start, Model) and not inputs:
         model = start
     else:
-        return None
+        settings = study.on_one_scale(settings, inputs, workers, watcher)
+        census = study.pooled_census(inputs, settings, workers, watcher)
+        if not census:
+            return None
+        if isinstance(start, Model):
+            model = study.acquainted(replace(start, settings=settings), census)
+        else:
+            model = learn(census, settings)
     path.parent.mkdir(parents=True, exist_ok=True)
     model.save(path)
     return model

@@ -9,7 +9,7 @@ import numpy as np
 
 from huecut.api.batch.folder import Record
 from huecut.api.batch.inputs import Input
-from huecut.api.batch.tasks import CensusTaker
+from huecut.api.batch.tasks import CensusTaker, ScaleFinder
 from huecut.api.batch.watcher import Watcher
 from huecut.api.batch.workers import Failure, Workers
 from huecut.api.census import Census, pool
@@ -19,12 +19,47 @@ from huecut.api.settings import Settings
 from huecut.errors import HuecutError
 from huecut.io.exports import tables
 from huecut.io.exports.text import write_rows
+from huecut.io.opening import may_be_deep
+from huecut.io.ranges import range_text
+from huecut.raster import Provenance
+
+
+def on_one_scale(
+    settings: Settings, inputs: list[Input], workers: Workers, watcher: Watcher
+) -> Settings:
+    """With a range that holds every image, if there is none yet and their data has to decide."""
+    reading = settings.reading
+    if reading.value_range:
+        return settings
+    deep = [item for item in inputs if _may_be_deep(item)]
+    scales: dict[tuple[float, float], tuple[str, Provenance]] = {}
+    watcher.start("Finding the value range", len(deep))
+    for item, outcome in workers.map(ScaleFinder(reading), deep):
+        watcher.report({"file": item.name})  # The next pass meets the same bad files.
+        if isinstance(outcome, Provenance):
+            scales.setdefault(outcome.value_range, (item.name, outcome))
+    if not scales:
+        return settings
+    name, widest = scales[max(scales)]
+    if len(scales) > 1 or widest.is_range_inferred:
+        watcher.note(
+            f"The study is read on one scale, {range_text(widest.value_range)}, inferred from the "
+            f"values of {name}; --value-range sets another."
+        )
+    return replace(settings, reading=reading.pinned_to(widest))
+
+
+def _may_be_deep(item: Input) -> bool:
+    try:
+        return may_be_deep(item.path)
+    except HuecutError:
+        return False
 
 
 def pooled_census(
     inputs: list[Input], settings: Settings, workers: Workers, watcher: Watcher
 ) -> Census | None:
-    """Of the images that can be read, all on the first one's scale. None if there is none."""
+    """Of the images that can be read, all on one scale. None if there is none."""
 
     def counted(item: Input, outcome: Census | Failure) -> Iterator[Census]:
         if isinstance(outcome, Failure):

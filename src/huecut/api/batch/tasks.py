@@ -1,6 +1,8 @@
 """What a worker does with one image. Everything here is pickled to reach it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -8,7 +10,7 @@ from huecut.api import large
 from huecut.api.batch.folder import Record
 from huecut.api.batch.inputs import Input
 from huecut.api.batch.staging import staged_name
-from huecut.api.batch.workers import Allowance, NeedsMachine
+from huecut.api.batch.workers import Allowance, NeedsMachine, Outcome
 from huecut.api.census import Census, take_census
 from huecut.api.cluster import cluster_raster
 from huecut.api.model import Model, learn
@@ -18,11 +20,12 @@ from huecut.io.exports import FORMATS, check_export_options, export, tables
 from huecut.io.exports.labels import MOST_PNG_LABELS
 from huecut.io.exports.pictures import write_labels_and_colors
 from huecut.io.options import MAX_PIXELS, STREAM_PIXELS, ReadOptions
-from huecut.io.read import read_image, read_reduced
+from huecut.io.read import inferred_scale, read_image, read_reduced
 from huecut.io.reduced import reduction_for
 from huecut.io.scene import Scene
+from huecut.io.source import TooLarge
 from huecut.labelling import Labelling, Summary
-from huecut.raster import Raster
+from huecut.raster import Provenance, Raster
 
 _STREAMED = {"tiff", "colors", "palette", "css", "gpl"}  # exports that lose nothing by streaming
 
@@ -71,16 +74,26 @@ def _is_large(item: Input, reading: ReadOptions, allowance: Allowance) -> bool:
     return streamed
 
 
-def _read(item: Input, reading: ReadOptions, allowance: Allowance) -> Raster:
-    """The whole image, if its header puts it within the worker's allowance."""
+def _within(
+    allowance: Allowance, read: Callable[..., Outcome], item: Input, reading: ReadOptions
+) -> Outcome:
+    """`read` of the image, if its header puts it within the worker's allowance."""
     if allowance.pixels is None or allowance.pixels >= (reading.max_pixels or MAX_PIXELS):
-        return read_image(item.path, reading, item.mask)
+        return read(item.path, reading, item.mask)
     try:
-        return read_image(item.path, replace(reading, max_pixels=allowance.pixels), item.mask)
-    except HuecutError as error:
-        if "max_pixels" in str(error):
-            raise NeedsMachine from None
-        raise
+        return read(item.path, replace(reading, max_pixels=allowance.pixels), item.mask)
+    except TooLarge:
+        raise NeedsMachine from None
+
+
+@dataclass(frozen=True)
+class ScaleFinder:
+    reading: ReadOptions
+
+    def __call__(self, item: Input, allowance: Allowance) -> Provenance | None:
+        _is_large(item, self.reading, allowance)  # Such a file is not for a worker.
+        find = partial(inferred_scale, client=allowance.client)
+        return _within(allowance, find, item, self.reading)
 
 
 @dataclass(frozen=True)
@@ -93,7 +106,7 @@ class CensusTaker:
             # Cleaning comes after labelling, and has no part in a census.
             uncleaned = replace(settings, min_size=0, smooth=0)
             return large.census_of(item.path, uncleaned, item.mask, allowance.client)
-        return take_census(_read(item, settings.reading, allowance), settings)
+        return take_census(_within(allowance, read_image, item, settings.reading), settings)
 
 
 @dataclass(frozen=True)
@@ -111,7 +124,7 @@ class Labeller:
     def __call__(self, item: Input, allowance: Allowance) -> Labelled:
         rule, reading = self.rule, self._reading
         if not _is_large(item, reading, allowance):
-            raster = _read(item, reading, allowance)
+            raster = _within(allowance, read_image, item, reading)
         elif isinstance(rule, Regions):
             most = min(STREAM_PIXELS, reading.max_pixels or STREAM_PIXELS)
             raster = read_reduced(item.path, reading, item.mask, most)
@@ -121,7 +134,7 @@ class Labeller:
             wanted_whole = settings.is_spatial or not set(self.outputs.exports) <= _STREAMED
             if not wanted_whole or shape[0] * shape[1] > (reading.max_pixels or MAX_PIXELS):
                 return self._streamed(rule, item, shape, allowance.client)
-            raster = _read(item, reading, allowance)
+            raster = read_image(item.path, reading, item.mask)
         result, written = self._label(raster), []
         if len(result.areas) <= MOST_PNG_LABELS:
             written = ["png", "colors"]
@@ -156,14 +169,14 @@ class Labeller:
                     f"it is too large for an exact {name} export: raise --max-pixels to "
                     f"{shape[0] * shape[1]}" + f", or give --simplify {step} or more" * outlined
                 )
-        model = (
-            rule
-            if isinstance(rule, Model)
-            else learn(large.census_of(item.path, rule, item.mask, client), rule)
+        census = None
+        if isinstance(rule, Settings):
+            census = large.census_of(item.path, rule, item.mask, client)
+            rule = learn(census, rule)
+        summary, preview = large.apply_to_file(
+            rule, item.path, self._path(item, "tiff"), item.mask, client, census=census
         )
-        labels = self._path(item, "tiff")
-        summary, preview = large.apply_to_file(model, item.path, labels, item.mask, client)
-        if model is not rule:
+        if census:
             summary = replace(summary, far_share=None)
         written = list(dict.fromkeys(["tiff", "colors", *self.outputs.exports]))
         for name in written[1:]:
@@ -204,6 +217,7 @@ class Labeller:
             "outputs": [item.name + suffix for suffix in suffixes],
             "orientation": provenance.orientation,
             "value_range": [float(end) for end in provenance.value_range],
+            "is_range_inferred": provenance.is_range_inferred,
             "reduction": provenance.reduction,
             "notes": notes,
             "far_share": result.far_share,

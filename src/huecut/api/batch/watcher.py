@@ -9,5 +9,8 @@ class Watcher:
     def start(self, activity: str, total: int, done: int = 0) -> None:
         """A pass over `total` images begins, of which an earlier run finished `done`."""
 
+    def note(self, message: str) -> None:
+        """Something that holds for the whole batch."""
+
     def report(self, record: Record) -> None:
         """One image is dealt with: `record` has "error", or "notes" and perhaps "labels"."""
