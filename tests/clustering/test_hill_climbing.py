@@ -2,9 +2,11 @@ import numpy as np
 import pytest
 from sklearn.datasets import make_blobs
 
-from huecut.clustering.distinct import distinct_columns, distinct_values
+from huecut.clustering.distinct import distinct_columns, distinct_values, repeated_pairs
 from huecut.clustering.hill_climbing import fit_hc, histogram_peaks
-from huecut.clustering.lloyd import NearestCentroid
+from huecut.clustering.leaves import cut_leaves
+from huecut.clustering.lloyd import lloyd
+from huecut.clustering.nearest import NearestCentroid
 from tests.reference import hcpc as reference
 
 
@@ -33,9 +35,9 @@ def test_peaks_agree_with_a_dense_histogram(seed):
 
 @pytest.mark.parametrize(
     ("dimensions", "count"),
-    [(1, 50), (2, 300), (5, 3000), (1, 9000), (2, 20_000), (4, 270_000)],  # The last have cells.
+    [(1, 50), (2, 300), (5, 3000), (1, 9000), (2, 20_000), (4, 270_000)],
 )
-def test_skipping_cells_changes_nothing_in_lloyds_iteration(dimensions, count):
+def test_skipping_leaves_changes_nothing_in_lloyds_iteration(dimensions, count):
     rows, _ = make_blobs(count, min(dimensions, 3), centers=6, cluster_std=0.8, random_state=count)
     rows = rows @ np.random.default_rng(0).normal(size=(rows.shape[1], dimensions)) + 100
     expected, centroids = reference.hill_climbing(rows)
@@ -43,6 +45,31 @@ def test_skipping_cells_changes_nothing_in_lloyds_iteration(dimensions, count):
     assert len(centroids) > 1
     np.testing.assert_allclose(assignment.centroids, centroids)
     np.testing.assert_array_equal(labels, expected)
+
+
+def plain_lloyd(points, weights, centroids):
+    labels = None
+    while True:
+        nearest = sum((row[:, None] - at) ** 2 for row, at in zip(points, centroids.T, strict=True))
+        before, labels = labels, np.unique(nearest.argmin(axis=1), return_inverse=True)[1]
+        if np.array_equal(before, labels):
+            return labels
+        sums = np.array([np.bincount(labels, weights * row) for row in points])
+        centroids = (sums / np.bincount(labels, weights)).T
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_single_precision_decides_no_tie_or_near_tie(seed):
+    """Whole numbers make every sum exact, so both versions meet the very same ties."""
+    rng = np.random.default_rng(seed)
+    shape = (rng.choice([1, 2, 3, 5, 8, 70]), rng.choice([3, 385, 1500]))
+    points = rng.integers(0, 5, shape) * rng.choice([1, 2**26]) + rng.integers(0, 2, shape)
+    points = points * 2.0 ** rng.choice([-200, 0, 200])
+    weights = rng.integers(1, 9, shape[1]).astype(float)
+    seeds = points.T[rng.integers(0, shape[1], rng.choice([1, 2, 9, 63, 64, 130]))]
+    steps = (255 * points / max(points.max(), 1e-300)).astype(np.uint8)
+    _, labels = lloyd(points, weights, cut_leaves(points, weights, steps), seeds)
+    np.testing.assert_array_equal(labels, plain_lloyd(points, weights, seeds))
 
 
 @pytest.mark.parametrize("seed", range(30))
@@ -72,6 +99,15 @@ def test_distinct_columns_are_numpys(shape):
     expected = np.unique(table, axis=1, return_inverse=True)
     for found, wanted in zip(distinct_columns(table), expected, strict=True):
         np.testing.assert_array_equal(found, wanted)
+
+
+def test_repeated_pairs_are_found_where_there_are_many():
+    rng = np.random.default_rng(0)
+    pairs = rng.integers(0, 200, (2, 150_000)) / 7  # Enough to outgrow the first hash table.
+    firsts, which = repeated_pairs(*pairs)
+    np.testing.assert_array_equal(pairs[:, firsts[which]], pairs)
+    assert len(firsts) == len(np.unique(pairs[0] + 1j * pairs[1]))
+    assert repeated_pairs(*rng.random((2, 5000))) is None
 
 
 def test_distinct_values_add_their_weights():

@@ -138,6 +138,14 @@ def test_plain_images_give_the_obvious_classes(method, image, classes):
     assert fit_image(method, image).assignment.n_clusters == classes
 
 
+@pytest.mark.parametrize("space", ["lab", "rgb"])
+@pytest.mark.parametrize("noise", [1, 2, 4])
+@pytest.mark.parametrize("colors", [[(128, 128, 128)], [(5, 5, 5)], [(200, 40, 40), (200, 90, 40)]])
+def test_noise_makes_no_classes(method, colors, noise, space):
+    image = np.random.default_rng(0).normal(colors, noise, (20_000, len(colors), 3))
+    assert fit_image(method, image.round().clip(0, 255), space).assignment.n_clusters == len(colors)
+
+
 def test_a_photo_on_flat_backdrops_is_not_taken_for_a_logo(method):
     backdrops = np.repeat([[255, 255, 255], [0, 0, 0]], 100_000, axis=0)
     image = np.concatenate([backdrops, data.coffee()[::3, ::3].reshape(-1, 3)])

@@ -111,3 +111,10 @@ def test_an_assignment_that_would_read_outside_its_tables_is_refused(fit, pixels
     ):
         with pytest.raises(huecut.HuecutError):
             replace(assignment, **damage)
+
+
+@pytest.mark.parametrize("method", ["epch", "revbh"])
+@pytest.mark.parametrize("areas", [[1, 1], [2, 1], [4, 4], [20, 20], [3, 2, 1]])
+def test_a_few_pixels_are_enough_to_part_flat_colours(method, areas):
+    colors = np.array([(200, 30, 30), (20, 60, 220), (240, 240, 90)], np.uint8)[: len(areas)]
+    assert huecut.cluster(colors.repeat(areas, axis=0)[None], method=method).areas.tolist() == areas

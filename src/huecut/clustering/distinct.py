@@ -2,7 +2,11 @@
 
 import numpy as np
 
-from huecut.runtime.jit import kernel
+from huecut.clustering.bins import bin_weights
+from huecut.runtime.jit import frozen, kernel
+
+_FIRST_BITS = 16
+_REPEATS, _MOST_PAIRS = 3, 1 << 17
 
 
 def distinct_columns(table: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -27,7 +31,16 @@ def distinct_values(values: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray
     """The distinct float64 values in rising order, and the total weight of each."""
     firsts, groups = _number((values + 0.0).view(np.int64))  # Adding 0 turns -0.0 into 0.0.
     order = np.argsort(values[firsts])
-    return values[firsts[order]], np.bincount(groups, weights)[order]
+    return values[firsts[order]], bin_weights(groups, weights, len(firsts))[order]
+
+
+def repeated_pairs(xs: np.ndarray, ys: np.ndarray) -> tuple[np.ndarray, np.ndarray] | None:
+    """Where each distinct pair of float64 first occurs, and which of them (uint32) each pair is.
+
+    None if too few repeat to repay the search.
+    """
+    most = min(len(xs) // _REPEATS, _MOST_PAIRS)
+    return _number_pairs(xs.view(np.int64), ys.view(np.int64), most) if most > 500 else None
 
 
 def _rank(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -41,28 +54,66 @@ def _rank(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 def _number(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Where each distinct key first occurs, and which of them each key is."""
-    groups = np.empty(len(keys), np.intp)
-    firsts = np.empty(len(keys), np.intp)
-    bits = 13  # Most tables have few distinct columns, and a small hash table stays in cache.
-    while (count := _group(keys, np.full(1 << bits, -1), 64 - bits, groups, firsts)) < 0:
-        bits = min(bits + 4, len(keys).bit_length() + 1)
-    return firsts[:count], groups
+    found = _number_pairs(keys, keys, len(keys))
+    assert found
+    return found
+
+
+def _number_pairs(xs: np.ndarray, ys: np.ndarray, most: int) -> tuple | None:
+    """`_number` for pairs of int64, or None if more than `most` differ."""
+    groups, firsts = np.empty(len(xs), np.uint32), np.empty(most, np.intp)
+    pairs, done, count = np.empty((most, 2), np.int64), 0, 0
+    # Most tables have few distinct columns, and a small hash table stays in cache.
+    bits = min(_FIRST_BITS, most.bit_length() + 2)
+    while True:
+        slots = np.zeros(1 << bits, np.uint32)
+        lists = (groups, firsts, pairs[: len(slots) // 4])
+        done, count = _group(frozen(xs), frozen(ys), done, count, slots, 64 - bits, lists)
+        if done == len(xs):
+            return firsts[:count], groups
+        if count == most:
+            return None
+        bits = min(bits + 3, most.bit_length() + 2)
+
+
+@kernel
+def _slot(x: int, y: int, shift: int) -> np.uint64:
+    mixed = np.uint64(x) * np.uint64(0x9E3779B97F4A7C15)
+    mixed = (mixed ^ mixed >> np.uint64(32)) + np.uint64(y)
+    return mixed * np.uint64(0xD6E8FEB86659FD93) >> np.uint64(shift)
 
 
 @kernel
 def _group(
-    keys: np.ndarray, slots: np.ndarray, shift: int, groups: np.ndarray, firsts: np.ndarray
-) -> int:
-    """Number the keys as they first appear. Returns how many differ, or -1 if `slots` fills up."""
-    count = 0
-    for i in range(len(keys)):
-        slot = np.int64(np.uint64(keys[i]) * np.uint64(0x9E3779B97F4A7C15) >> np.uint64(shift))
-        while slots[slot] >= 0 and keys[firsts[slots[slot]]] != keys[i]:
-            slot = (slot + 1) & (len(slots) - 1)
-        if slots[slot] < 0:
-            if 2 * count >= len(slots):
-                return -1
-            slots[slot], firsts[count] = count, i
+    xs: np.ndarray,
+    ys: np.ndarray,
+    done: int,
+    count: int,
+    slots: np.ndarray,
+    shift: int,
+    lists: tuple,
+) -> tuple:
+    """Go on numbering pairs as they first appear, until all are done or `pairs` is full.
+
+    Returns how many are done, and how many of those differ. A slot holds a number plus one.
+    """
+    groups, firsts, pairs = lists
+    one, last = np.uint64(1), np.uint64(len(slots) - 1)
+    for group in range(count):
+        slot = _slot(pairs[group, 0], pairs[group, 1], shift)
+        while slots[slot]:
+            slot = (slot + one) & last
+        slots[slot] = group + 1
+    for i in range(np.uint64(done), np.uint64(len(xs))):
+        x, y = xs[i], ys[i]
+        slot = _slot(x, y, shift)
+        while slots[slot] and (pairs[slots[slot] - one, 0] ^ x) | (pairs[slots[slot] - one, 1] ^ y):
+            slot = (slot + one) & last
+        if not slots[slot]:
+            if count == len(pairs):
+                return np.int64(i), count
+            firsts[count], pairs[count, 0], pairs[count, 1] = i, x, y
             count += 1
-        groups[i] = slots[slot]
-    return count
+            slots[slot] = count
+        groups[i] = slots[slot] - one
+    return len(xs), count

@@ -5,8 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from huecut.clustering.assignment import Clustering, require
-from huecut.clustering.hill_climbing import MOST_BINS, fit_hc
-from huecut.clustering.lloyd import NearestCentroid
+from huecut.clustering.bins import bin_weights, look_up
+from huecut.clustering.distinct import repeated_pairs
+from huecut.clustering.hill_climbing import fit_hc
+from huecut.clustering.nearest import NearestCentroid
 from huecut.clustering.signatures import (
     ENTRY,
     SignatureAssignment,
@@ -17,7 +19,7 @@ from huecut.clustering.signatures import (
     merge_identical,
     merge_similar,
 )
-from huecut.errors import check_integer, check_number
+from huecut.errors import check_number
 from huecut.runtime.threads import parallel_map
 
 
@@ -78,7 +80,6 @@ def fit_hcpc(
         absolute_weight: If given, a cluster must instead be heavier than this many points.
         subspace_dim: Dimensions of each subspace.
     """
-    bins = check_integer("bins", bins, 1, MOST_BINS)
     similarity = check_number("similarity", similarity, 0, 1)
     relative_weight = check_number("relative_weight", relative_weight, 0, 1)
     if absolute_weight is not None:
@@ -103,9 +104,16 @@ def detect_dense_regions(
     signatures = np.empty((len(subspaces), len(weights)), ENTRY)
 
     def detect(index: int) -> NearestCentroid:
-        regions, labels = fit_hc(points[subspaces[index]], weights, bins=bins)
+        axes = subspaces[index]
+        if len(axes) <= 2 and (repeats := repeated_pairs(points[axes[0]], points[axes[-1]])):
+            firsts, which = repeats  # A million colours are at most 511 points of Vr x Vg.
+            distinct = np.array([points[axis].take(firsts) for axis in axes])
+            regions, labels = fit_hc(distinct, bin_weights(which, weights, len(firsts)), bins=bins)
+            look_up((labels + 1).astype(ENTRY), which, signatures[index])
+        else:
+            regions, labels = fit_hc(points[axes], weights, bins=bins)
+            np.add(labels, 1, out=signatures[index])
         check_region_count(regions.n_clusters)
-        np.add(labels, 1, out=signatures[index])
         return regions
 
     return tuple(parallel_map(detect, range(len(subspaces)))), signatures

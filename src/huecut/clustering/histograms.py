@@ -9,6 +9,7 @@ from itertools import product
 import numpy as np
 
 from huecut.clustering.assignment import Clustering, require
+from huecut.clustering.bins import bin_weights, flat_bins, look_up
 from huecut.clustering.signatures import (
     ENTRY,
     MOST_CANDIDATES,
@@ -25,6 +26,8 @@ from huecut.runtime.threads import parallel_map
 
 MOST_BINS = 256  # on one axis
 _MOST_BINS_IN_ALL = 50_000_000
+_AMPLE = 1000  # A sample of this size gives bins enough to part a few flat colours.
+_CHUNK = 2048  # Values that stay in the first-level cache.
 
 # From the heights and volumes of a histogram's bins, which of them are dense.
 DenseTest = Callable[[np.ndarray, np.ndarray], np.ndarray]
@@ -74,7 +77,8 @@ class HistogramSignatures(SignatureAssignment):
         bins = [_locate(row, cuts) for row, cuts in zip(points, self.cuts, strict=True)]
         signatures = np.empty((len(self.subspaces), points.shape[1]), ENTRY)
         for entries, axes, table in zip(signatures, self.subspaces, self.regions, strict=True):
-            entries[:] = table.take(_flat_bins(bins, axes, table.shape))
+            homes = flat_bins([bins[axis] for axis in axes], table.shape)
+            look_up(table.astype(ENTRY).ravel(), homes, entries)
         return signatures
 
     def associate(self, signatures: np.ndarray) -> np.ndarray:
@@ -100,16 +104,26 @@ def fit_histograms(
     similarity = check_number("similarity", similarity, 0, 1)
     max_no_cluster = check_integer("max_no_cluster", max_no_cluster, 1, MOST_CANDIDATES)
     subspaces = all_subspaces(len(points), subspace_dim)
-    if weights.mean() < 1:  # Bin rules and tests need a sample size, and every point was seen once.
-        weights = weights / weights.mean()
+    weights = _as_counts(points, weights, max_no_cluster)
 
     edges = parallel_map(lambda row: bin_edges(row, weights), points)
     regions, signatures = detect_dense_regions(points, weights, edges, subspaces, is_dense)
     listed, which = merge_identical(signatures, weights)
-    candidates = merge_similar(listed.select(listed.signatures.any(axis=0)), similarity)
+    candidates = merge_similar(listed.select(listed.signatures.max(axis=0) > 0), similarity)
     kept = candidates.signatures[:, :max_no_cluster].astype(np.int64)
     assignment = HistogramSignatures(tuple(e[1:-1] for e in edges), subspaces, regions, kept)
     return Clustering(assignment, assignment.associate(listed.signatures).take(which))
+
+
+def _as_counts(points: np.ndarray, weights: np.ndarray, most_clusters: int) -> np.ndarray:
+    """Weights on the scale of a sample's size, which bin rules and tests need."""
+    if weights.mean() < 1:  # Every point was seen at least once.
+        weights = weights / weights.mean()
+    # No bin of a tiny sample is significant, yet so few distinct points are plainly the clusters.
+    total = weights.sum()
+    if total < _AMPLE and np.unique(points, axis=1).shape[1] <= most_clusters:
+        return weights * math.ceil(_AMPLE / total)
+    return weights
 
 
 def sturges_bins(count: float) -> int:
@@ -141,12 +155,12 @@ def detect_dense_regions(
 
     def detect(index: int) -> np.ndarray:
         axes, shape = subspaces[index], shapes[index]
-        homes = _flat_bins(bins, axes, shape)
+        homes = flat_bins([bins[axis] for axis in axes], shape)
         volumes = reduce(np.multiply.outer, [shares[axis] for axis in axes]).ravel()
-        dense = is_dense(np.bincount(homes, weights, len(volumes)), volumes)
+        dense = is_dense(bin_weights(homes, weights, len(volumes)), volumes)
         table = connect_dense_bins(dense.reshape(shape))
         check_region_count(int(table.max()))
-        signatures[index] = table.take(homes)
+        look_up(table.astype(ENTRY).ravel(), homes, signatures[index])
         return table
 
     return tuple(parallel_map(detect, range(len(subspaces)))), signatures
@@ -164,30 +178,26 @@ def connect_dense_bins(dense: np.ndarray) -> np.ndarray:
 
 
 def _locate(values: np.ndarray, cuts: np.ndarray) -> np.ndarray:
-    padded = np.full(MOST_BINS, np.inf)
+    padded = np.full(-(-len(cuts) // 8) * 8, np.inf)
     padded[: len(cuts)] = cuts
-    bins = np.empty(len(values), np.uint8)
-    _bisect(frozen(values), padded, bins)
+    bins = np.zeros(len(values), np.uint8)
+    _count_cuts(frozen(values), padded, bins)
     return bins
 
 
-def _flat_bins(bins: list[np.ndarray], axes: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
-    flat = bins[axes[0]].astype(np.intp)
-    for axis, side in zip(axes[1:], shape[1:], strict=True):
-        flat *= side
-        flat += bins[axis]
-    return flat
-
-
 @kernel
-def _bisect(values: np.ndarray, cuts: np.ndarray, bins: np.ndarray) -> None:
-    """`np.searchsorted(side="right")` in 255 cuts, without its unpredictable branches."""
-    for i in range(len(values)):
-        value, below = values[i], 0
-        for level in range(8):
-            step = 128 >> level
-            below += step * (cuts[np.uint8(below + step - 1)] <= value)
-        bins[i] = below
+def _count_cuts(values: np.ndarray, cuts: np.ndarray, bins: np.ndarray) -> None:
+    """`np.searchsorted(side="right")`. Comparing with every cut vectorises, and so is quicker."""
+    for start in range(0, len(values), _CHUNK):
+        chunk, out = values[start : start + _CHUNK], bins[start:]
+        for first in range(0, len(cuts), 8):
+            c = cuts[first:]
+            eight = c[0], c[1], c[2], c[3], c[4], c[5], c[6], c[7]
+            for i in range(len(chunk)):
+                below = 0
+                for lane in range(8):
+                    below += eight[lane] <= chunk[i]
+                out[i] += below
 
 
 @kernel

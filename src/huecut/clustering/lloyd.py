@@ -1,245 +1,304 @@
 """Lloyd's k-means, exact, which looks only at the points near a border between clusters.
 
-Each step assigns whole cells, and then corrects the points of those that a border may cross.
-A cell is not looked at again until the centroids have moved far enough to matter (Hamerly, 2010).
+Each step finds the centroids that could own some part of each leaf's box (Kanungo and others,
+2002). Where there are several, the leaf's points are scored against those in single precision,
+and a point that this leaves in any doubt is measured again as `NearestCentroid` would.
 """
-
-from dataclasses import dataclass
 
 import numpy as np
 
-from huecut.clustering.assignment import Assignment, require
-from huecut.clustering.cells import Cells
-from huecut.runtime.jit import frozen, kernel
-from huecut.runtime.threads import parallel_map, spans
+from huecut.clustering.leaves import LEAF, Leaves
+from huecut.runtime.jit import fast_kernel, frozen, kernel
 
-_CHUNK = 512  # Points whose distances stay in the first-level cache.
-# Scratch holds four rows of partial distances, then the least distance and the next.
-_BEST, _SECOND, _SCRATCH = 4 * _CHUNK, 5 * _CHUNK, 6 * _CHUNK
 _MOST_STEPS = 10_000  # Only rounding could keep Lloyd's iteration going for ever.
-_ROUNDING = 1e-15  # A move this small, relative to the centroids, changed no label.
+_BATCH = 128  # Leaves whose candidates are found together.
+_UNIT = 2.0**29  # Scores are scaled to lie within twice this, and so fit an int32.
+_LOSER = 3 * _UNIT
+_ROUNDING = 256  # The most that one term's float32 rounding puts between two scores.
+_SET_BITS = 63  # With more clusters than this, a leaf cannot remember its candidates.
 
 
-@dataclass(frozen=True, eq=False)
-class NearestCentroid(Assignment):
-    """Each point goes to the nearest row of `centroids` (k, D); ties go to the first."""
+def lloyd(
+    points: np.ndarray, weights: np.ndarray, leaves: Leaves, seeds: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Move `seeds` (k, D) until no label changes.
 
-    centroids: np.ndarray
-
-    def __post_init__(self) -> None:
-        require(
-            self.centroids.ndim == 2 and self.centroids.size and np.isfinite(self.centroids).all(),
-            "centroids must be a table of finite numbers",
-        )
-
-    @property
-    def n_clusters(self) -> int:
-        return len(self.centroids)
-
-    @property
-    def n_features(self) -> int:
-        return self.centroids.shape[1]
-
-    def predict(self, points: np.ndarray) -> np.ndarray:
-        points, centroids = frozen(points), self.centroids.astype(np.float64, order="C")
-        labels = np.zeros(points.shape[1], np.int32)
-
-        def label(part: slice) -> None:
-            scratch, no_margins = np.zeros(_SCRATCH), np.empty(0)
-            _nearest(points, part.start, part.stop, centroids, labels, no_margins, scratch)
-
-        parallel_map(label, spans(len(labels), 1 + 500_000 // centroids.size))
-        return labels
-
-
-def lloyd(points: np.ndarray, weights: np.ndarray, cells: Cells, seeds: np.ndarray) -> np.ndarray:
-    """Move `seeds` (k, D) until no label changes. Returns the centroids of non-empty clusters."""
-    centroids = seeds.astype(np.float64, order="C")
-    dimensions, count = points.shape
-    cell_count, rows = len(cells.weights), len(seeds) + 1
-    batch = np.empty((dimensions, _CHUNK))
-    _iterate(
-        (frozen(points), frozen(weights), cells.starts, cells.members),
-        (frozen(cells.middles), frozen(cells.means), frozen(cells.weights), cells.radius),
-        (np.full(cell_count, len(seeds), np.uint32), np.zeros(cell_count)),
-        (np.empty(cell_count, np.uint32), np.empty(count, np.uint32), np.empty(count, np.int32)),
-        (batch, frozen(batch), np.zeros(_CHUNK, np.int32), np.empty(_CHUNK), np.zeros(_SCRATCH)),
-        centroids,
-        (*np.zeros((2, rows, 2 + dimensions)), np.zeros(rows), np.zeros(len(seeds))),
-        _ROUNDING * float(np.abs(seeds).max()),
-    )
-    return centroids[np.isfinite(centroids[:, 0])]
-
-
-@kernel
-def _four(centroids: np.ndarray, first: int, axis: int) -> tuple:
-    """One coordinate of four centroids. Past the last, they are too far away to win."""
-    left = len(centroids) - first
-    return (
-        centroids[first, axis],
-        centroids[first + 1, axis] if left > 1 else np.inf,
-        centroids[first + 2, axis] if left > 2 else np.inf,
-        centroids[first + 3, axis] if left > 3 else np.inf,
-    )
-
-
-@kernel
-def _nearest(
-    points: np.ndarray,
-    start: int,
-    stop: int,
-    centroids: np.ndarray,
-    labels: np.ndarray,
-    margins: np.ndarray,
-    scratch: np.ndarray,
-) -> None:
-    """Label points `start:stop`; unless `margins` is empty, note how much further the runner-up is.
-
-    Centroids go four at a time and the last two axes are fused with the comparison, so that the
-    loops vectorise and seldom touch memory. A single axis stands in for both.
+    Returns the centroids of the clusters that are not empty, and the points' int32 labels.
     """
-    y_axis = len(points) - 1
-    x_axis = y_axis - 1 if y_axis else 0
-    for first in range(start, stop, _CHUNK):
-        size = stop - first if stop - first < _CHUNK else _CHUNK
-        xs, ys, out = points[x_axis, first:], points[y_axis, first:], labels[first:]
-        for i in range(size):
-            scratch[_BEST + i] = scratch[_SECOND + i] = np.inf
-        for group in range(0, len(centroids), 4):
-            for axis in range(x_axis):
-                row, at = points[axis, first:], _four(centroids, group, axis)
-                for i in range(size):
-                    value = row[i]
-                    for lane in range(4):
-                        so_far, gap = scratch[lane * _CHUNK + i], value - at[lane]
-                        scratch[lane * _CHUNK + i] = (so_far if axis else 0.0) + gap * gap
-            at_x, at_y = _four(centroids, group, x_axis), _four(centroids, group, y_axis)
-            for i in range(size):
-                x, y, label = xs[i], ys[i], np.int64(out[i])
-                best, second = scratch[_BEST + i], scratch[_SECOND + i]
-                for lane in range(4):
-                    dx, dy = x - at_x[lane], y - at_y[lane]
-                    distance = scratch[lane * _CHUNK + i] + dx * dx + dy * dy
-                    loser = distance if distance > best else best
-                    second = loser if loser < second else second
-                    label = group + lane if distance < best else label
-                    best = distance if distance < best else best
-                scratch[_BEST + i], scratch[_SECOND + i], out[i] = best, second, label
-        if len(margins):
-            gaps, unit = margins[first:], 1.0 if y_axis else 0.5**0.5
-            for i in range(size):
-                gaps[i] = unit * (np.sqrt(scratch[_SECOND + i]) - np.sqrt(scratch[_BEST + i]))
+    centroids = seeds.astype(np.float64, order="C")
+    k, dimensions = centroids.shape
+    labels, found = np.empty(leaves.places[-1], np.int32), np.empty(len(weights), np.int32)
+    flags = np.zeros(LEAF, np.uint8)
+    _iterate(
+        (frozen(points), frozen(weights)),
+        tuple(leaves),
+        (centroids, np.zeros((k, 2 + dimensions)), labels, np.empty(len(leaves.ranks), np.int64)),
+        (np.empty((k, _BATCH)), np.empty((k, _BATCH)), np.empty((dimensions + 1, _BATCH))),
+        (np.empty(_BATCH, np.int64), np.zeros(k + 4, np.int32), np.empty(2 * LEAF, np.uint32)),
+        (np.zeros((dimensions + 3, 4), np.float32), np.zeros(4 * LEAF, np.float32)),
+        (np.empty(2 * LEAF, np.int32), flags, flags.view(np.uint64)),
+        np.empty((len(weights), 3), np.uint32),
+        (1 << k.bit_length()) - 1,
+    )
+    alive = np.isfinite(centroids[:, 0])
+    ranks = np.maximum(np.cumsum(alive) - 1, 0)
+    _unsort(leaves.members, leaves.starts, leaves.places, labels, ranks, found)
+    return centroids[alive], found
 
 
-@kernel
-def _label_batch(
-    points: np.ndarray, chosen: np.ndarray, centroids: np.ndarray, room: tuple, margins: np.ndarray
+@fast_kernel
+def _screen(
+    middles: np.ndarray,
+    halves: np.ndarray,
+    first: int,
+    size: int,
+    centroids: np.ndarray,
+    screen: tuple,
+    nearest: np.ndarray,
 ) -> None:
-    batch, batch_view, labels, _, scratch = room
-    for axis in range(len(points)):
-        for i in range(len(chosen)):
-            batch[axis, i] = points[axis, chosen[i]]
-    _nearest(batch_view, np.int64(0), len(chosen), centroids, labels, margins, scratch)
+    """For `size` leaves, the centroid nearest to the middle, and how the others compare.
+
+    `excess` is how much greater a centroid's squared distance from the middle is, and `reach` the
+    most that this can change within the box, with room for rounding.
+    """
+    excess, reach, anchors = screen
+    last = len(middles)
+    for i in range(size):
+        anchors[last, i], nearest[i] = np.inf, 0
+    for cluster in range(len(centroids)):
+        for i in range(size):
+            excess[cluster, i] = 0.0
+        for axis in range(len(middles)):
+            at = centroids[cluster, axis]
+            for i in range(size):
+                gap = middles[axis, np.uint64(first + i)] - at
+                excess[cluster, i] += gap * gap
+        for i in range(size):
+            square, least = excess[cluster, i], anchors[last, i]
+            nearest[i] = max(nearest[i], cluster * (square < least))
+            anchors[last, i] = min(square, least)
+    for axis in range(len(middles)):
+        for i in range(size):
+            anchors[axis, i] = centroids[np.uint64(nearest[i]), axis]
+    for cluster in range(len(centroids)):
+        for i in range(size):
+            reach[cluster, i] = 1e-6 * excess[cluster, i] + 1e-290
+            excess[cluster, i] -= anchors[last, i]
+        for axis in range(len(middles)):
+            at = centroids[cluster, axis]
+            for i in range(size):
+                half = halves[axis, np.uint64(first + i)]
+                reach[cluster, i] += 2 * half * abs(anchors[axis, i] - at)
+
+
+@fast_kernel
+def _score(
+    offsets: np.ndarray,
+    start: int,
+    padded: int,
+    rank: int,
+    planes: np.ndarray,
+    four: tuple,
+    mask: int,
+    is_first: bool,
+    partial: np.ndarray,
+    keys: np.ndarray,
+) -> None:
+    """Fold four candidates into each point's two least keys: a score, with a cluster in `mask`.
+
+    A candidate's column of `planes` is its score at the middle, then its slope along each row.
+    """
+    floor, kept = np.int32(2**31 - 1 if is_first else -(2**31)), np.int32(~mask)
+    for row in range(3, rank):
+        zs, carry = np.uint64(start + row * padded), np.float32(row > 3)
+        for lane in range(4):
+            slope = planes[1 + row, lane]
+            for i in range(padded):
+                at = np.uint64(lane * LEAF + i)
+                partial[at] = carry * partial[at] + slope * offsets[zs + np.uint64(i)]
+    xs, carry = np.uint64(start), np.float32(rank > 3)
+    ys, zs = xs + np.uint64(padded * (rank > 1)), xs + np.uint64(2 * padded * (rank > 2))
+    base = planes[0, 0], planes[0, 1], planes[0, 2], planes[0, 3]
+    by_x = planes[1, 0], planes[1, 1], planes[1, 2], planes[1, 3]
+    by_y = planes[2, 0], planes[2, 1], planes[2, 2], planes[2, 3]
+    by_z = planes[3, 0], planes[3, 1], planes[3, 2], planes[3, 3]
+    for i in range(padded):
+        u = np.uint64(i)
+        x, y, z = offsets[xs + u], offsets[ys + u], offsets[zs + u]
+        best, second = max(keys[i], floor), max(keys[LEAF + i], floor)
+        for lane in range(4):
+            score = base[lane] + carry * partial[lane * LEAF + i]
+            score = score + by_x[lane] * x + by_y[lane] * y + by_z[lane] * z
+            key = np.int32(np.int32(score) & kept | four[lane])
+            best, second = min(best, key), min(second, max(best, key))
+        keys[i], keys[LEAF + i] = best, second
 
 
 @kernel
-def _move_to_means(sums: np.ndarray, centroids: np.ndarray, moves: np.ndarray) -> None:
-    """An emptied cluster goes to infinity for good, which brings it no nearer to any point."""
+def _suspects(
+    keys: np.ndarray,
+    labels: np.ndarray,
+    place: int,
+    padded: int,
+    mask: int,
+    doubt: int,
+    flags: np.ndarray,
+    words: np.ndarray,
+    suspects: np.ndarray,
+) -> int:
+    """List a leaf's points that change label or are in doubt. `words` is a view of `flags`."""
+    for i in range(padded):
+        changes = np.int32(keys[i] & mask) != labels[np.uint64(place + i)]
+        flags[i] = changes | (np.int32(keys[i] + doubt) > keys[LEAF + i])
+    flagged = listed = 0
+    for word in range(padded >> 3):  # Neither loop branches on a flag, which is unpredictable.
+        suspects[np.uint64(LEAF + flagged)] = 8 * word
+        flagged += words[word] != 0
+    for word in range(flagged):
+        first = suspects[LEAF + word]
+        for i in range(8):
+            suspects[np.uint64(listed)] = first + i
+            listed += flags[np.uint64(first + i)]
+    return listed
+
+
+@kernel
+def _measure(
+    points: np.ndarray, point: int, centroids: np.ndarray, rivals: np.ndarray, count: int
+) -> int:
+    """The nearest of the first `count` rivals, in double precision."""
+    least, nearest = np.inf, rivals[0]
+    for rival in range(count):
+        square = 0.0
+        for axis in range(len(points)):
+            gap = points[axis, point] - centroids[rivals[rival], axis]
+            square += gap * gap
+        if square < least:
+            least, nearest = square, rivals[rival]
+    return nearest
+
+
+@kernel
+def _move_to_means(
+    points: np.ndarray,
+    weights: np.ndarray,
+    moves: np.ndarray,
+    sums: np.ndarray,
+    centroids: np.ndarray,
+) -> int:
+    """Book each (point, old, new) of `moves`. Returns the clusters that they touch, as bits."""
+    touched = 0
+    for move in range(len(moves)):
+        point, old, new = moves[move, 0], moves[move, 1], moves[move, 2]
+        touched |= 1 << (old & _SET_BITS) | 1 << (new & _SET_BITS)
+        weight = weights[point]
+        sums[old, 0] -= 1
+        sums[new, 0] += 1
+        sums[old, 1] -= weight
+        sums[new, 1] += weight
+        for axis in range(len(points)):
+            moment = weight * points[axis, point]
+            sums[old, 2 + axis] -= moment
+            sums[new, 2 + axis] += moment
     for cluster in range(len(centroids)):
         alive = sums[cluster, 0] > 0 and sums[cluster, 1] > 0
-        squared = 0.0
-        for axis in range(centroids.shape[1]):
-            mean = sums[cluster, 2 + axis] / sums[cluster, 1] if alive else np.inf
-            step = mean - centroids[cluster, axis]
-            squared += step * step
-            centroids[cluster, axis] = mean
-        moves[cluster] = np.sqrt(squared) if alive else 0.0
-
-
-@kernel
-def _advance(clocks: np.ndarray, moves: np.ndarray) -> float:
-    """Add to each cluster's clock its own move and the longest other. Returns the longest."""
-    longest = second = 0.0
-    for move in moves:
-        if move > longest:
-            longest, second = move, longest
-        elif move > second:
-            second = move
-    for cluster in range(len(moves)):
-        clocks[cluster] += moves[cluster] + (second if moves[cluster] == longest else longest)
-    return longest
+        for axis in range(len(points)):
+            mean = sums[cluster, 2 + axis] / sums[cluster, 1]
+            centroids[cluster, axis] = mean if alive else np.inf  # Empty for good.
+    return touched
 
 
 @kernel
 def _iterate(
     data: tuple,
-    cells: tuple,
-    cell_state: tuple,
+    leaves: tuple,
+    state: tuple,
+    screen: tuple,
     lists: tuple,
-    room: tuple,
-    centroids: np.ndarray,
-    cluster_state: tuple,
-    tolerance: float,
+    scoring: tuple,
+    verdicts: tuple,
+    moves: np.ndarray,
+    mask: int,
 ) -> None:
-    """A row of sums holds a cluster's number of points, weight and weighted coordinates.
+    """A leaf starts whole in its middle's cluster. From then on, only moves change the `sums`."""
+    points, weights = data
+    members, starts, places, middles, halves, leaf_sums, ranks, varying, offsets = leaves
+    centroids, sums, labels, last_rivals = state
+    excess, reach, anchors = screen
+    nearest, rivals, suspects = lists
+    planes, partial = scoring
+    keys, flags, words = verdicts
+    touched = -1
+    for step in range(_MOST_STEPS):
+        moved = 0
+        for leaf in range(len(ranks)):
+            slot, place, padded = leaf % _BATCH, places[leaf], places[leaf + 1] - places[leaf]
+            if slot == 0:
+                batch = min(_BATCH, len(ranks) - leaf)
+                _screen(middles, halves, leaf, batch, centroids, screen, nearest)
+            if step == 0:
+                owner = nearest[slot]
+                last_rivals[leaf] = 1 << (owner & _SET_BITS)
+                for i in range(padded):
+                    labels[np.uint64(place + i)] = owner
+                for column in range(sums.shape[1]):
+                    sums[owner, column] += leaf_sums[leaf, column]
 
-    `whole` counts each cell in its middle's cluster; cells start in a spare last row.
-    A cell is safe from any border until its cluster's clock reaches its expiry.
-    """
-    points, weights, starts, members = data
-    middles, means, cell_weights, radius = cells
-    cell_labels, expiries = cell_state
-    due, doubtful, assumed = lists
-    batch, _, labels, margins, _ = room
-    whole, sums, clocks, moves = cluster_state
-    for _ in range(_MOST_STEPS):
-        due_count = count = np.uint64(0)
-        for cell in range(len(expiries)):
-            due[due_count] = cell
-            due_count += np.uint64(expiries[cell] <= clocks[cell_labels[cell]])
-        for first in range(0, np.int64(due_count), _CHUNK):
-            chosen = due[:due_count][first : first + _CHUNK]
-            _label_batch(middles, chosen, centroids, room, margins)
-            for i in range(len(chosen)):
-                cell = chosen[i]
-                old, new, start, stop = cell_labels[cell], labels[i], starts[cell], starts[cell + 1]
-                expiries[cell] = clocks[new] + margins[i] - 2 * radius
-                if old != new:
-                    cell_labels[cell], size, weight = (
-                        new,
-                        np.float64(stop - start),
-                        cell_weights[cell],
-                    )
-                    whole[old, 0] -= size
-                    whole[new, 0] += size
-                    whole[old, 1] -= weight
-                    whole[new, 1] += weight
-                    for axis in range(len(points)):
-                        whole[old, 2 + axis] -= weight * means[axis, cell]
-                        whole[new, 2 + axis] += weight * means[axis, cell]
-                if margins[i] < 2 * radius:
-                    for place in range(start, stop):
-                        doubtful[count], assumed[count] = members[place], new
-                        count += np.uint64(1)
+            count = as_bits = 0
+            for cluster in range(len(centroids)):
+                is_rival = excess[cluster, slot] < reach[cluster, slot]
+                rivals[np.uint64(count)] = cluster
+                count += is_rival
+                as_bits |= int(is_rival) << (cluster & _SET_BITS)
+            is_same = as_bits == last_rivals[leaf] and len(centroids) <= _SET_BITS
+            if count == 0 or (is_same and (count == 1 or not as_bits & touched)):
+                continue
+            last_rivals[leaf], widest, rank = as_bits, 0.0, ranks[leaf]
 
-        for cluster in range(len(centroids)):
-            for column in range(sums.shape[1]):
-                sums[cluster, column] = whole[cluster, column]
-        for first in range(0, np.int64(count), _CHUNK):
-            chosen, before = doubtful[:count][first : first + _CHUNK], assumed[first:]
-            _label_batch(points, chosen, centroids, room, margins[:0])
-            for i in range(len(chosen)):
-                old, new = before[i], labels[i]
-                if old != new:
-                    weight = weights[chosen[i]]
-                    sums[old, 0] -= 1
-                    sums[new, 0] += 1
-                    sums[old, 1] -= weight
-                    sums[new, 1] += weight
-                    for axis in range(len(points)):
-                        sums[old, 2 + axis] -= weight * batch[axis, i]
-                        sums[new, 2 + axis] += weight * batch[axis, i]
+            for rival in range(count):
+                widest = max(widest, reach[np.uint32(rivals[rival]), slot])
+            scale, start = _UNIT / widest, place * len(points)
+            for at in range(0, count, 4):
+                for lane in range(4):
+                    is_real = at + lane < count
+                    other = np.uint32(rivals[at + lane if is_real else 0])
+                    planes[0, lane] = excess[other, slot] * scale if is_real else _LOSER
+                    planes[2, lane] = planes[3, lane] = 0
+                    for row in range(rank):
+                        axis = np.uint64(varying[leaf, row])
+                        apart = anchors[axis, slot] - centroids[other, axis]
+                        planes[1 + row, lane] = 2 * halves[axis, leaf] * apart * scale * is_real
+                four = rivals[at], rivals[at + 1], rivals[at + 2], rivals[at + 3]
+                _score(offsets, start, padded, rank, planes, four, mask, at == 0, partial, keys)
 
-        _move_to_means(sums, centroids, moves)
-        if _advance(clocks, moves) <= tolerance:
+            doubt = _ROUNDING * (rank + 3) + 2 * mask
+            listed = _suspects(keys, labels, place, padded, mask, doubt, flags, words, suspects)
+            for entry in range(listed):
+                i = suspects[entry]
+                old, new = labels[np.uint64(place + i)], keys[i] & mask
+                if starts[leaf] + i < starts[leaf + 1]:  # The rest is padding.
+                    point = members[np.uint64(starts[leaf] + i)]
+                    if keys[i] + doubt > keys[np.uint64(LEAF + i)]:
+                        new = _measure(points, point, centroids, rivals, count)
+                    moves[moved, 0], moves[moved, 1], moves[moved, 2] = point, old, new
+                    moved += old != new
+                labels[np.uint64(place + i)] = new
+        if step == _MOST_STEPS - 1 or (step and not moved):
             break
+        touched = _move_to_means(points, weights, moves[:moved], sums, centroids)
+        touched = touched if step else -1  # Every seed has just moved to its mean.
+
+
+@kernel
+def _unsort(
+    members: np.ndarray,
+    starts: np.ndarray,
+    places: np.ndarray,
+    labels: np.ndarray,
+    ranks: np.ndarray,
+    found: np.ndarray,
+) -> None:
+    for leaf in range(len(starts) - 1):
+        chosen, theirs = members[starts[leaf] : starts[leaf + 1]], labels[places[leaf] :]
+        for i in range(len(chosen)):
+            found[chosen[i]] = ranks[np.uint32(theirs[i])]

@@ -9,10 +9,10 @@ import numpy as np
 
 from huecut.clustering.assignment import Assignment, Clustering, require
 from huecut.clustering.density.cloud import Cloud
-from huecut.clustering.density.flat import check_flat, find_spikes
+from huecut.clustering.density.flat import check_flat, find_spikes, least_width
 from huecut.clustering.density.grid import Masses, gather, thin
 from huecut.clustering.density.modes import find_modes
-from huecut.clustering.lloyd import NearestCentroid
+from huecut.clustering.nearest import NearestCentroid
 from huecut.errors import HuecutError, check_number
 
 IMAGE_DEFAULTS: dict[str, object] = {"quantile": 0.07, "floor": 0.07, "flat": True}
@@ -50,9 +50,8 @@ class Modes(Assignment):
         largest = float(np.abs(self.centers).max())
         if 1e-100 < largest < 1e100 or largest == 0:
             return NearestCentroid(self.centers).predict(points)
-        return NearestCentroid(self.centers / largest).predict(
-            points / largest
-        )  # Squares overflow.
+        scaled = NearestCentroid(self.centers / largest)  # Squares would overflow.
+        return scaled.predict(points / largest)
 
 
 def fit_meanshift(
@@ -75,7 +74,8 @@ def fit_meanshift(
         min_share: Modes nearest to less than this share of the weight are dropped. None is 0.005
             with the automatic bandwidth, and otherwise 0, which keeps all as scikit-learn does.
         flat: For an image's distinct colours and their counts. If they are those of a flat graphic
-            and `bandwidth` is None, each flat colour is a mode.
+            and `bandwidth` is None, each flat colour is a mode. Otherwise the automatic bandwidth
+            is at least 3% of the way from black to white.
     """
     quantile = check_number("quantile", quantile, 0, 1, above=True)
     floor = check_number("floor", floor, 0, 1)
@@ -92,6 +92,8 @@ def fit_meanshift(
     capture = _CAPTURE if bandwidth is None else 0.0
     if bandwidth is None:
         cloud, fineness, count = Cloud(points, weights), _AUTOMATIC_FINENESS, _AUTOMATIC_CELLS
+        if flat:
+            floor = max(floor, least_width(points) / cloud.extent)
         bandwidth = cloud.reach(quantile, floor)
     else:  # A flat kernel stalls on small bumps, so agreeing with others takes the exact points.
         count = max(_AUTOMATIC_CELLS, _EXACT_VALUES // len(points))

@@ -8,7 +8,7 @@ centroid for Eq. 12; the histogram methods have none, and their ties go to the h
 from abc import abstractmethod
 from itertools import combinations
 from math import comb
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -186,7 +186,8 @@ def _best_match(
             regions += 1
             for candidate in range(count):
                 common[candidate] += candidates[subspace, candidate] == entry
-    best, highest, distance = np.int64(-1), floor, -1.0
+    best: Any = np.int64(-1)  # A plain literal would make Numba compile callees twice.
+    highest, distance = floor, -1.0
     for candidate in range(count):
         if common[candidate] + 0.5 < highest * regions:  # Eq. 6 is at most common / regions.
             continue
@@ -213,7 +214,7 @@ def _merge(
     sizes: np.ndarray,
     common: np.ndarray,
 ) -> int:
-    count = np.int64(0)
+    count: Any = np.int64(0)
     for i in range(len(rows)):
         best, _ = _best_match(rows[i], candidates, count, threshold, centroids, sizes, common)
         if best >= 0:

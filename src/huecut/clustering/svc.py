@@ -14,10 +14,10 @@ import numpy as np
 from huecut.clustering.assignment import Assignment, Clustering, require
 from huecut.clustering.ball.dual import pulls_on, solve
 from huecut.clustering.density.cloud import Cloud
-from huecut.clustering.density.flat import check_flat, find_spikes
+from huecut.clustering.density.flat import check_flat, find_spikes, least_width
 from huecut.clustering.density.grid import CHUNK, Masses, occupied_cells
 from huecut.clustering.density.neighbors import climb, nearest_foreign
-from huecut.clustering.lloyd import NearestCentroid
+from huecut.clustering.nearest import NearestCentroid
 from huecut.errors import check_choice, check_integer, check_number
 from huecut.runtime.threads import parallel_map
 
@@ -39,7 +39,7 @@ _STEP = 1 / 3
 _CLIMB = 2.0
 _LONGEST_PATH = 4.0
 _PATH_SAMPLES = 7
-_SAG = 0.9  # A chord between two points on the ball's surface dips slightly outside it.
+_SAG = 0.85  # A chord between two points on the ball's surface dips slightly outside it.
 _EPS = 1e-2
 
 
@@ -128,7 +128,8 @@ def fit_svc(
         min_share: Clusters with less than this share of the weight join their nearest neighbours.
         max_cells: More distinct points than this are gathered into at most so many cells.
         flat: For an image's distinct colours and their counts. If they are those of a flat graphic
-            and `sigma` is None, each flat colour is a cluster.
+            and `sigma` is None, each flat colour is a cluster. Otherwise the automatic width is
+            at least 3% of the way from black to white.
     """
     quantile = check_number("quantile", quantile, 0, 1, above=True)
     floor = check_number("floor", floor, 0, 1)
@@ -157,6 +158,8 @@ def fit_svc(
     if sigma is not None:
         best = attempt(sigma)
     else:
+        if flat:
+            floor = max(floor, least_width(points) / cloud.extent)
         reach = cloud.reach(quantile, floor / _SIGMA_PER_REACH)
         ladder = _LADDER if labeling == "paths" else [_SIGMA_PER_REACH]
         best = _steadiest([attempt(reach * rung) for rung in ladder])

@@ -1,4 +1,4 @@
-"""Recognise flat graphics, whose colours are spikes that no single kernel width suits."""
+"""What is particular to images: flat graphics, which no single kernel width suits, and noise."""
 
 import numpy as np
 
@@ -14,12 +14,21 @@ _BLEND_SHARE = 0.15
 _STRAY_SHARE = 0.002
 _DETOUR = 1.1  # Blends of two colours curve in most spaces.
 _SAME = 0.02  # Of the extent.
+_NOISE = 0.03  # Of the way from black to white.
 
 
 def check_flat(flat: object) -> bool:
     if not isinstance(flat, bool | np.bool_):
         raise HuecutError(f"flat must be True or False, not {flat!r}")
     return bool(flat)
+
+
+def least_width(points: np.ndarray) -> float:
+    """The narrowest automatic kernel for an image's colours. Under it, noise makes clusters.
+
+    Every colour space runs from black to white either within 0..1 or over 100 units.
+    """
+    return _NOISE * (1 if points.max() <= 1 and points.min() >= 0 else 100)
 
 
 def find_spikes(points: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, float] | None:
