@@ -1,10 +1,9 @@
 """The experiments of Gao, Zhang and Chen's paper, scored on ground truth in place of by eye."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from functools import partial
 from itertools import combinations
 from pathlib import Path
-from timeit import repeat
 
 import numpy as np
 import skimage.data
@@ -14,17 +13,15 @@ from scipy.ndimage import gaussian_filter, gaussian_gradient_magnitude
 from sklearn.metrics import adjusted_rand_score
 
 import huecut
-from benchmarks.papers.smeb import table
+from benchmarks.measuring import milliseconds
+from benchmarks.papers.shared import Photo, save, show_pictures, table, val_photos
 from huecut import estimators
 from huecut.clustering.hill_climbing import fit_hc
 from huecut.clustering.methods import METHODS
 from huecut.color.spaces import to_space
 from huecut.evaluation.scores import count_overlaps, covering, pool, score
 from huecut.io.exports.pictures import mean_color_picture
-from huecut.io.truth import read_truth
 from tests.planted import SETTINGS, planted_subspaces
-
-Photo = tuple[np.ndarray, list[np.ndarray]]  # Its pixels, and each person's segmentation.
 
 TIMED = ("hc", "hcpc", "revbh")
 ALL = ("hc", "hcpc", "epch", "revbh")
@@ -40,14 +37,6 @@ def run(data: Path, out: Path) -> str:
     draw_photos(out / "hcpc-photos.png")
     tables = [space_table(photos), *method_tables(photos), planted_table(), noise_table()]
     return "\n\n".join([*tables, *time_tables(out / "hcpc-time.png")]) + "\n"
-
-
-def val_photos(bsds: Path) -> list[Photo]:
-    photos = []
-    for path in sorted((bsds / "images/val").glob("*.jpg")):
-        truths = read_truth(bsds / f"groundTruth/val/{path.stem}.mat")
-        photos.append((np.asarray(Image.open(path).convert("RGB")), truths))
-    return photos
 
 
 def contest(first: Iterable[float], second: Iterable[float]) -> list[str]:
@@ -162,10 +151,6 @@ def features(photo: np.ndarray, dimensions: int) -> np.ndarray:
     return np.vstack([points, extra])[:dimensions]
 
 
-def milliseconds(call: Callable[[], object]) -> float:
-    return 1000 * min(repeat(call, number=1, repeat=3))
-
-
 def time_tables(path: Path) -> list[str]:
     """Figure 6: every pixel a point against dimension, then whole calls against image size."""
     small = Image.fromarray(skimage.data.coffee()).resize(PAPER_SIZE, Image.Resampling.LANCZOS)
@@ -211,9 +196,5 @@ def draw_photos(path: Path) -> None:
         results = [huecut.cluster(photo, method=method) for method in ALL]
         pictures = [photo, *map(mean_color_picture, results)]
         titles = [f"{m.upper()}: {len(r.areas)}" for m, r in zip(ALL, results, strict=True)]
-        for axes, picture, title in zip(row, pictures, [name, *titles], strict=True):
-            axes.imshow(picture)
-            axes.set_title(title, fontsize=9, pad=2)
-            axes.set_axis_off()
-    figure.savefig(path, dpi=90)
-    Image.open(path).convert("RGB").quantize(256).save(path, optimize=True)
+        show_pictures(row, dict(zip([name, *titles], pictures, strict=True)))
+    save(figure, path, 256)

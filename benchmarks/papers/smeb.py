@@ -8,14 +8,13 @@ import miniball
 import numpy as np
 import skimage.data
 from matplotlib.figure import Figure
-from PIL import Image
-from scipy.io import loadmat
 from scipy.spatial import ConvexHull
 from sklearn.datasets import make_circles, make_moons
 from sklearn.metrics import adjusted_rand_score
 
 import huecut
 from benchmarks.kernel_methods import uniform_points
+from benchmarks.papers.shared import save, show_pictures, table, val_photos
 from huecut.clustering.ball import SOLVERS
 from huecut.clustering.svc import fit_svc
 from huecut.evaluation.scores import pool, score
@@ -98,18 +97,8 @@ def draw_photos(path: Path) -> None:
         for title, options in CLUSTERINGS.items():
             result = huecut.cluster(image, **options)
             panels[f"{title}: {len(result.areas)}"] = mean_color_picture(result)
-        for axes, (title, picture) in zip(row, panels.items(), strict=True):
-            axes.imshow(picture)
-            axes.set_title(title, fontsize=10)
-            axes.set_axis_off()
+        show_pictures(row, panels)
     save(figure, path, 256)
-
-
-def save(figure: Figure, path: Path, colors: int) -> None:
-    figure.savefig(path, dpi=85)
-    with Image.open(path) as drawn:
-        small = drawn.convert("RGB").quantize(colors, Image.Quantize.MAXCOVERAGE, kmeans=3)
-    small.save(path, optimize=True)
 
 
 def solver_table(measured: np.ndarray) -> str:
@@ -146,23 +135,14 @@ def shape_table() -> str:
 
 def photo_table(bsds: Path) -> str:
     scores: dict[str, list] = {title: [] for title in CLUSTERINGS}
-    paths = sorted((bsds / "images" / "val").glob("*.jpg"))
-    if not paths:
-        raise SystemExit(f"no BSDS500 val images in {bsds}")
-    for path in paths:
-        marked = loadmat(bsds / "groundTruth" / "val" / f"{path.stem}.mat")["groundTruth"][0]
-        truths = [annotation["Segmentation"][0, 0] for annotation in marked]
+    photos = val_photos(bsds)
+    for photo, truths in photos:
         for title, options in CLUSTERINGS.items():
-            scores[title].append(score(huecut.cluster(path, **options).labels, truths))
+            scores[title].append(score(huecut.cluster(photo, **options).labels, truths))
     rows = []
     for title, images in scores.items():
         low, median, high = np.percentile([image.labels for image in images], [10, 50, 90])
         pooled = (f"{value:.3f}" for value in pool(images)[:3])
         rows.append([title, f"{median:g} ({low:.0f} to {high:.0f})", *pooled])
     header = ["method", "median classes (10% to 90%)", "covering", "PRI", "VI"]
-    return table(f"BSDS500 val, {len(paths)} photos", header, rows)
-
-
-def table(title: str, header: list[str], rows: list[list[str]]) -> str:
-    lines = (f"| {' | '.join(row)} |" for row in (header, ["---"] * len(header), *rows))
-    return f"### {title}\n\n" + "\n".join(lines)
+    return table(f"BSDS500 val, {len(photos)} photos", header, rows)
