@@ -236,3 +236,9 @@ def test_dask_arrays_run_on_a_cluster(client):
     with dask.config.set(scheduler=client):
         labels = huecut.cluster(dask.array.from_array(PHOTO, (400, 400, 3))).labels.compute()
     assert np.array_equal(labels, huecut.cluster(PHOTO).labels)
+
+
+def test_max_pixels_moves_the_threshold_for_regions_and_spares_the_mask(tmp_path):
+    (tmp_path / "mask.png").write_bytes(saved(MASK, "PNG"))
+    result = huecut.segment(TILED(tmp_path), mask=tmp_path / "mask.png", max_pixels=100_000)
+    assert result.labels.shape == (234, 300)

@@ -74,3 +74,10 @@ def test_refusals():
         huecut.fit(PHOTO / 255).apply(image * 1.0)
     with pytest.raises(HuecutError, match="mask"):
         huecut.cluster(image, mask=MASK[1:])
+
+
+@pytest.mark.parametrize("ending", [".png", ".tif", ".csv", ".svg", ".colors.png", ".geojson"])
+def test_a_lazy_result_saves_the_same_file(ending, tmp_path):
+    huecut.cluster(da.from_array(photo(), 50)).save(tmp_path / f"lazy{ending}")
+    huecut.cluster(photo()).save(tmp_path / f"whole{ending}")
+    assert (tmp_path / f"lazy{ending}").read_bytes() == (tmp_path / f"whole{ending}").read_bytes()

@@ -244,7 +244,7 @@ def test_a_reduced_pixel_is_the_mean_of_those_that_count(tmp_path):
     image, factor = photo(700, 900), 7
     mask = np.random.default_rng(0).random(image.shape[:2]) < 0.05
     tifffile.imwrite(tmp_path / "a.tif", image * np.uint16(16), photometric="rgb", tile=(64, 64))
-    raster = read_reduced(tmp_path / "a.tif", ReadOptions(max_pixels=9999), mask, 100 * 129)
+    raster = read_reduced(tmp_path / "a.tif", ReadOptions(), mask, 100 * 129)
 
     def sums(values):
         padded = np.pad(values, [(0, 0), (0, 3), (0, 0)])
@@ -262,3 +262,9 @@ def test_a_small_image_is_not_reduced():
     raster = read_reduced(PHOTO, ReadOptions(), None, PHOTO[..., 0].size)
     assert np.array_equal(raster.pixels, PHOTO)
     assert (raster.provenance.reduction, raster.provenance.notes) == (1, ())
+
+
+def test_jpeg_in_separate_planes_reads_as_in_gdal(tmp_path):
+    path = write_geotiff(tmp_path / "a.tif", photo(), compress="jpeg", interleave="band")
+    with rasterio.open(path) as dataset:
+        assert distance(read(path).pixels, np.moveaxis(dataset.read(), 0, -1)) < 0.5

@@ -2,7 +2,6 @@
 
 import math
 import pickle
-from abc import ABC, abstractmethod
 from collections import defaultdict, deque
 from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -80,20 +79,18 @@ def _even_step(length: int, unit: int, at_most: int) -> int:
     return -(-units // parts) * unit
 
 
-class Work(ABC):
+class Work:
     """What is done with blocks. Each thread or task has an instance of its own."""
 
     def visit(self, scene: Scene, window: Window) -> tuple[Any, Extent]:
         raster, extent = scene.block(*scene.read(window))
         return self.take(raster, window), extent
 
-    @abstractmethod
     def take(self, raster: Raster, window: Window) -> Any:
         """What one block gives at once."""
 
     def total(self) -> Any:
         """What this instance's blocks give together; instances' totals are added."""
-        return None
 
 
 class _Measuring(Work):
@@ -101,9 +98,6 @@ class _Measuring(Work):
 
     def visit(self, scene: Scene, window: Window) -> tuple[Any, Extent]:
         return None, scene.survey(*scene.read(window))[2]
-
-    def take(self, raster: Raster, window: Window) -> None:
-        pass
 
 
 def settle_scale(scene: Scene, client: Any = None) -> Provenance:

@@ -25,7 +25,9 @@ class Mask:
         self._name, self._shape = f"the mask {name_of(mask) or ''}".strip(), shape
         self._is_picture = not hasattr(mask, "shape")
         with naming(self._name):
-            self.source = open_source(mask, ReadOptions(max_pixels=options.max_pixels))
+            # A low max_pixels that makes the image stream does not shut out its mask.
+            limit = max(options.max_pixels or MAX_PIXELS, min(shape[0] * shape[1], MAX_PIXELS))
+            self.source = open_source(mask, ReadOptions(max_pixels=limit))
             header = self.source.header
             self._orientation = header.orientation if options.orientation == "upright" else 1
             own = turned_shape(header.shape, self._orientation)
@@ -38,7 +40,7 @@ class Mask:
                 ) * (own == turned_shape(shape, orientation))
                 raise HuecutError(f"its shape is {own}, and the image's is {shape}{advice}")
             if self.source.chunk:
-                check_size(self.source.chunk, 1, options.max_pixels or MAX_PIXELS)
+                check_size(self.source.chunk, 1, limit)
             self._black = self._blackest() if header.is_lossy else 0
 
     def _blackest(self) -> int:

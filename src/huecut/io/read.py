@@ -8,7 +8,6 @@ import numpy as np
 
 from huecut.errors import HuecutError, check_integer
 from huecut.io.masks import Mask
-from huecut.io.opening import is_zarr as is_zarr
 from huecut.io.opening import name_of, open_source
 from huecut.io.options import MAX_PIXELS, ReadOptions
 from huecut.io.samples import select
@@ -44,15 +43,16 @@ def read_image(source: Any, options: ReadOptions = _DEFAULTS, mask: Any = None) 
 
 
 def read_reduced(path: Any, options: ReadOptions, mask: Any, max_pixels: int) -> Raster:
-    """`read_image`, shrunk by a whole factor if it is past `max_pixels`; TIFF and Zarr stream.
+    """`read_image`, shrunk by a whole factor if it is past `max_pixels`, or the options' own.
 
-    The shape is the image's over `provenance.reduction`, rounded up.
+    TIFF and Zarr stream. The shape is the image's over `provenance.reduction`, rounded up.
     """
     from huecut.io.blocks import should_stream
     from huecut.io.reduced import reduction_for, shrink
 
     scene = Scene(path, options, mask)
-    factor = reduction_for(scene.shape, check_integer("max_pixels", max_pixels, 1))
+    most = min(check_integer("max_pixels", max_pixels, 1), options.max_pixels or max_pixels)
+    factor = reduction_for(scene.shape, most)
     if factor == 1:
         return _whole(scene, isinstance(path, np.ndarray))
     if scene.source.chunk and not should_stream(scene):

@@ -2,11 +2,13 @@
 
 import io
 import threading
+from collections.abc import Callable
 from functools import partial
 from itertools import product
 from pathlib import Path
 from typing import Any, BinaryIO
 
+import imagecodecs
 import numpy as np
 import tifffile
 
@@ -78,6 +80,16 @@ class TiffSource(Source):
         return samples, present
 
 
+def _decoder(page: Any) -> Callable[[bytes, int], np.ndarray]:
+    """From a tile's or strip's bytes and index to its (h, w, samples), with no file open."""
+    key, tables = page.keyframe, page.jpegtables
+    if key.compression == tifffile.COMPRESSION.JPEG and key.shaped[0] > 1:
+        # Each plane is a grey JPEG, which tifffile would ask for as RGB.
+        return lambda data, _: imagecodecs.jpeg_decode(data, tables=tables)[..., None]
+    decode = partial(key.decode, jpegtables=tables, jpegheader=key.jpegheader)
+    return lambda data, index: decode(data, index)[0][0]
+
+
 class _Directory:
     """One image directory's grid of tiles or strips."""
 
@@ -86,7 +98,7 @@ class _Directory:
         self.offsets, self.counts = page.dataoffsets, page.databytecounts
         self.planes, _, self.height, self.width, self.depth = key.shaped
         self.dtype, self.stored_dtype = key.dtype, key.dtype.newbyteorder(key.parent.byteorder)
-        self.decode = partial(key.decode, jpegtables=page.jpegtables, jpegheader=key.jpegheader)
+        self.decode = _decoder(page)
         rows = key.tilelength if key.is_tiled else min(key.rowsperstrip, self.height) or self.height
         self.segment = rows, key.tilewidth if key.is_tiled else self.width
         self.down, self.across = -(-self.height // rows), -(-self.width // self.segment[1])
@@ -125,7 +137,7 @@ class _Directory:
                 target[:] = 0
                 return area
             if not self.is_raw:
-                decoded = self.decode(fetch(offset, count), index)[0][0]
+                decoded = self.decode(fetch(offset, count), index)
                 target[:] = decoded[y0 - y : y1 - y, x0 - x : x1 - x]
                 return None
             row_bytes = wide * self.depth * self.dtype.itemsize

@@ -10,7 +10,7 @@ from huecut.raster import Georeference, Window
 
 _LEVEL = 2  # On labels, zlib-ng's is as small as libdeflate's fastest, and faster.
 _CLASSIC_BYTES = 3 << 30  # Past this, a file may outgrow 32-bit offsets.
-_NO_DATA_IS_0 = (42113, "s", 0, "0", True)
+NO_DATA_IS_0 = (42113, "s", 0, "0", True)  # GDAL's tag: left-out pixels are transparent on a map
 
 Tiles = list[list[bytes]]  # a block's, row by row
 
@@ -56,6 +56,6 @@ def write_tiles(
         photometric="minisblack",
         bigtiff=shape[0] * shape[1] * dtype.itemsize > _CLASSIC_BYTES,
         metadata=None,
-        extratags=[*georeference.tags, _NO_DATA_IS_0] if georeference else None,
+        extratags=[*georeference.tags, NO_DATA_IS_0] if georeference else None,
     )
     next(blocks, None)  # tifffile stops at the last tile; let `blocks` come to its end.

@@ -93,3 +93,11 @@ def test_a_failed_write_keeps_the_earlier_file(tmp_path, monkeypatch, format):
 def test_unknown_ending(tmp_path):
     with pytest.raises(HuecutError, match=r"x\.jpg: the name must end"):
         save(labelled(discs()), tmp_path / "x.jpg")
+
+
+def test_masks_saved_again_leave_none_of_the_earlier_result(tmp_path):
+    folder = tmp_path / "x.masks"
+    save(labelled(discs()), folder)
+    (folder / "notes.txt").touch()
+    save(labelled(discs() > 1, names=["leaf"]), folder)
+    assert sorted(path.name for path in folder.iterdir()) == ["1-leaf.png", "notes.txt"]

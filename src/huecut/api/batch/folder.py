@@ -6,7 +6,6 @@ and only then records it, so a run stopped at any moment leaves whole files and 
 
 import json
 import os
-import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -18,6 +17,7 @@ from huecut.api.batch.inputs import MANIFEST, Input, fingerprint, holds_results,
 from huecut.api.batch.staging import STAGING, staged_name
 from huecut.errors import HuecutError
 from huecut.io.exports import FORMATS
+from huecut.io.exports.labels import remove_masks
 from huecut.io.exports.text import text_file
 
 Record = dict[str, Any]  # a line of RESULTS: "file", then "error" or what was found and written
@@ -25,7 +25,6 @@ Record = dict[str, Any]  # a line of RESULTS: "file", then "error" or what was f
 RESULTS, SUMMARY, PERCENT, MODEL = "results.jsonl", "summary.csv", "percent.csv", "model.json"
 
 _SUFFIXES = [format.suffix for format in FORMATS.values()]
-_MASK_NAME = re.compile(r"\d+(-.*)?\.png")
 _CHECK = "crc32"
 _REPORTED = ("error", "orientation", "value_range", "reduction", "notes")
 
@@ -221,13 +220,11 @@ def _clear(target: str) -> None:
     for suffix in _SUFFIXES:
         with suppress(OSError):
             path = Path(target + suffix)
-            if suffix != FORMATS["masks"].suffix:
+            if suffix == FORMATS["masks"].suffix:
+                remove_masks(path)
+                path.rmdir()
+            else:
                 path.unlink()
-                continue
-            for mask in path.iterdir():
-                if _MASK_NAME.fullmatch(mask.name):
-                    mask.unlink()
-            path.rmdir()
 
 
 def _changed_option(earlier: dict[str, Any], plan: dict[str, Any]) -> str | None:

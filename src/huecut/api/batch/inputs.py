@@ -10,7 +10,8 @@ from typing import NamedTuple
 
 from huecut.errors import HuecutError
 from huecut.io.exports import FORMATS
-from huecut.io.read import IMAGE_SUFFIXES, is_zarr
+from huecut.io.opening import is_zarr
+from huecut.io.read import IMAGE_SUFFIXES
 
 MANIFEST = "manifest.json"
 

@@ -126,8 +126,7 @@ class Labeller:
         if not _is_large(item, reading, allowance):
             raster = _within(allowance, read_image, item, reading)
         elif isinstance(rule, Regions):
-            most = min(STREAM_PIXELS, reading.max_pixels or STREAM_PIXELS)
-            raster = read_reduced(item.path, reading, item.mask, most)
+            raster = read_reduced(item.path, reading, item.mask, STREAM_PIXELS)
         else:
             settings = rule.settings if isinstance(rule, Model) else rule
             shape = Scene(item.path, reading).shape

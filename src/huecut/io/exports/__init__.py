@@ -1,5 +1,6 @@
 """A labelling in the files that other tools open. Every write is atomic."""
 
+from dataclasses import replace
 from importlib import import_module
 from os import PathLike
 from pathlib import Path
@@ -73,6 +74,9 @@ def export(
     check_export_options(pixel_size, simplify)
     if chosen.needs_labels and not hasattr(labelling, "labels"):
         raise HuecutError(f"the {format} export needs a label image, not only its table")
+    is_read = chosen.needs_labels or "pixel_size" in chosen.options  # for centroids and boxes
+    if is_read and hasattr(labels := getattr(labelling, "labels", None), "dask"):
+        labelling = replace(labelling, labels=labels.compute())  # type: ignore[call-arg, union-attr]
     module, function = chosen.writer.split(".")
     given = {"pixel_size": pixel_size, "simplify": simplify, "image": image}
     write = getattr(import_module(f"{__name__}.{module}"), function)

@@ -1,18 +1,22 @@
 """Label images and masks. They are greyscale: OpenCV and scikit-image misread palette indices."""
 
+import re
+from collections.abc import Collection
 from pathlib import Path
 
 import numpy as np
 
 from huecut.errors import HuecutError
 from huecut.io.atomic import atomic_path
-from huecut.io.exports import png
+from huecut.io.exports import FORMATS, png
 from huecut.io.exports.georeference import label_tags
 from huecut.io.exports.text import slug
+from huecut.io.tiled_labels import NO_DATA_IS_0
 from huecut.labelling import Labelling, label_dtype
 from huecut.runtime.threads import parallel_map, thread_count
 
 MOST_PNG_LABELS = 65_535
+_MASK_NAME = re.compile(r"\d+(-.*)?\.png")
 
 
 def narrowest(labelling: Labelling) -> np.ndarray:
@@ -31,7 +35,6 @@ def write_tiff(labelling: Labelling, path: Path) -> None:
     import tifffile
 
     tags = label_tags(labelling.provenance)
-    no_data = (42113, "s", 0, "0", True)  # GDAL_NODATA: left-out pixels are transparent on a map
     with atomic_path(path) as temporary:
         tifffile.imwrite(
             temporary,
@@ -42,7 +45,7 @@ def write_tiff(labelling: Labelling, path: Path) -> None:
             maxworkers=thread_count(),
             metadata=None,
             software="huecut",
-            extratags=[*tags, no_data] if tags else None,
+            extratags=[*tags, NO_DATA_IS_0] if tags else None,
         )
 
 
@@ -52,7 +55,17 @@ def write_masks(labelling: Labelling, folder: Path) -> None:
     def write_mask(label: int) -> None:
         mask = (labelling.labels == label).view(np.uint8)
         mask *= 255
-        png.write(folder / f"{slug(label, labelling.names[label - 1])}.png", mask)
+        png.write(folder / names[label - 1], mask)
 
+    names = [f"{slug(label, name)}.png" for label, name in enumerate(labelling.names, 1)]
     folder.mkdir(parents=True, exist_ok=True)
-    parallel_map(write_mask, range(1, len(labelling.areas) + 1))
+    parallel_map(write_mask, range(1, len(names) + 1))
+    remove_masks(folder, but=set(names))
+
+
+def remove_masks(folder: Path, but: Collection[str] = ()) -> None:
+    """An earlier result's masks, from a folder whose name says that it is ours."""
+    if folder.name.endswith(FORMATS["masks"].suffix):
+        for path in folder.iterdir():
+            if _MASK_NAME.fullmatch(path.name) and path.name not in but:
+                path.unlink()
