@@ -97,6 +97,14 @@ def test_refusals_name_the_cause(model, edit, named):
         edit(model)
 
 
+def test_a_dark_first_image_does_not_set_a_lists_scale():
+    bright = plot(20).astype(np.uint16) * 16
+    fitted = huecut.fit([bright // 8, bright])
+    assert fitted.settings.reading.value_range == (0, 4095)
+    with pytest.raises(huecut.HuecutError, match="value_range"):
+        huecut.fit(iter([bright // 8, bright]))
+
+
 def test_own_colours():
     own = huecut.Model.from_colors({"leaf": "#3a8d2c", "glass": "white", "soil": (100, 70, 40)})
     assert own.apply(plot(20)).areas.tolist() == [1000, 250, 1750]

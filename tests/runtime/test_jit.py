@@ -4,6 +4,7 @@ import subprocess
 import sys
 from importlib import import_module
 
+from numba import njit
 from numba.core.dispatcher import Dispatcher
 
 import huecut
@@ -49,6 +50,13 @@ def test_kernels_call_only_kernels_of_their_own_file():
                     if isinstance(callee, Dispatcher):
                         assert callee.py_func.__module__ == found.name, caller
     assert kernels > 50
+
+
+def test_other_peoples_kernels_still_compile():
+    import_module("huecut.runtime.jit")
+    names = {}
+    exec("def twice(x): return 2 * x", names)  # Its __module__ is None.
+    assert njit(names["twice"])(4) == 8
 
 
 def test_a_cache_from_an_earlier_release_is_replaced(tmp_path):

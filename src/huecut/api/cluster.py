@@ -1,6 +1,6 @@
 """`cluster` and `fit`: the colour classes of one image, and of many."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import repeat
 from os import PathLike
@@ -9,13 +9,13 @@ from typing import Any
 import numpy as np
 
 from huecut.api.census import Census, pool, take_census
-from huecut.api.model import Model, learn, model_of
+from huecut.api.model import Model, by_falling_area, learn, model_of
 from huecut.api.model_file import class_names
 from huecut.api.result import Result
 from huecut.api.settings import Settings
 from huecut.color.typical import mean_colors
 from huecut.errors import HuecutError
-from huecut.io.read import read_image
+from huecut.io.read import inferred_scale, read_image
 from huecut.labelling import label_dtype
 from huecut.raster import Raster
 
@@ -74,24 +74,19 @@ def cluster_raster(raster: Raster, settings: Settings) -> Result:
     model = model_of(census, settings)
     table = model.cluster_labels.astype(label_dtype(len(model.names)))
     labels, tally = model.label_counted(raster, census.counts, table.take(model.known.clusters))
-    areas = tally.totals[1:, 3]
-    colors = mean_colors(tally.totals[1:], model.summary.colors)
-    summary = replace(model.summary, areas=areas.copy(), colors=colors)
-    if (np.diff(areas) > 0).any():  # Cleaning, or pixels outside a sample of bands, moved them.
-        order = np.argsort(-areas, kind="stable")
-        renumbered = np.append(0, np.argsort(order) + 1)
-        labels = renumbered.astype(labels.dtype)[labels]
-        summary = replace(
-            summary, areas=areas[order], colors=colors[order], palette=summary.palette[order]
-        )
-        model = replace(model, cluster_labels=renumbered[model.cluster_labels], summary=summary)
-    n = np.count_nonzero(areas)
+    if (np.diff(tally.totals[1:, 3]) > 0).any():
+        model, tally = by_falling_area(before := model, tally)
+        renumbered = np.zeros(len(tally.totals), labels.dtype)
+        renumbered[before.cluster_labels] = model.cluster_labels
+        labels = renumbered[labels]
+    n = int(np.count_nonzero(tally.totals[1:, 3]))  # Cleaning may have absorbed whole classes.
+    totals = tally.totals[1 : n + 1]
     return Result(
         labels=labels,
-        areas=summary.areas[:n],
-        colors=summary.colors[:n],
-        palette=summary.palette[:n],
-        names=class_names({}, int(n)),
+        areas=totals[:, 3].copy(),
+        colors=mean_colors(totals, model.summary.colors[:n]),
+        palette=model.summary.palette[:n].copy(),
+        names=class_names({}, n),
         provenance=raster.provenance,
         model=model,
     )
@@ -109,7 +104,8 @@ def fit(
     """Find one set of classes for an image, or for an iterable of any number of them.
 
     `masks` is one mask for one image, or an iterable with a mask or None for each. The other
-    options are those of `cluster`. Images are read one at a time, all on the first one's scale.
+    options are those of `cluster`. Images are read one at a time, and all on one scale: where data
+    has to decide it, that of a list's brightest image, or of an iterator's first.
     """
     settings = Settings.from_options(method=method, space=space, n_classes=n_classes, **options)
     is_stack = getattr(images, "ndim", 0) == 4
@@ -119,11 +115,28 @@ def fit(
         images, masks = [images], [masks]
     elif isinstance(masks, str | PathLike) or getattr(masks, "ndim", 0) == 2:
         masks = repeat(masks)
+    masks = repeat(None) if masks is None else masks
+    can_look_twice = isinstance(images, Sequence) and isinstance(masks, Sequence | repeat)
+    if can_look_twice and len(images) > 1 and not settings.reading.value_range:
+        settings = _on_the_widest_scale(zip(images, masks, strict=False), settings)
     return learn(pool(_censuses(images, masks, settings)), settings)
 
 
+def _on_the_widest_scale(pairs: Iterable[tuple[Any, Any]], settings: Settings) -> Settings:
+    scales = [
+        scale
+        for image, mask in pairs
+        if isinstance(image, str | PathLike | np.ndarray)
+        and (scale := inferred_scale(image, settings.reading, mask, None))
+    ]
+    if not scales:
+        return settings
+    widest = max(scales, key=lambda scale: scale.value_range)
+    return replace(settings, reading=settings.reading.pinned_to(widest))
+
+
 def _censuses(images: Iterable[Any], masks: Any, settings: Settings) -> Iterator[Census]:
-    remaining, missing = repeat(None) if masks is None else iter(masks), object()
+    remaining, missing = iter(masks), object()
     for image in images:
         mask = next(remaining, missing)
         if mask is missing:

@@ -5,41 +5,68 @@ from dataclasses import replace
 import numpy as np
 
 from huecut.api.census import Census
+from huecut.api.painting import in_pieces
 from huecut.api.settings import Settings
 from huecut.clustering.assignment import Clustering
-from huecut.clustering.auto import Surroundings, fit_auto
+from huecut.clustering.auto import Surroundings, condensed, fit_auto
 from huecut.clustering.edits import with_exactly
 from huecut.clustering.methods import METHODS
 from huecut.color.spaces import SPANS, to_space
+from huecut.runtime.threads import parallel_map
+
+_AT_ONCE = 1 << 17  # colours. More are condensed in parts, and never all held as points.
 
 
 def find_clusters(census: Census, settings: Settings) -> Clustering:
-    space = settings.space_for(census.bands)
-    points = to_space(census.counts.colors, space)
-    weights = census.counts.weights.astype(np.float64)
-    if census.probes is None:
-        method = METHODS[settings.method]
-        clustering = method.fit(points, weights, **method.defaults | settings.parameters)
+    space, count = settings.space_for(census.bands), settings.n_classes
+    points = None
+    if settings.method == "auto":
+        clustering = _auto_clusters(census, space, count)
     else:
-        scale = 100 / SPANS[space]  # auto's constants are in Lab's units
-        scaled = points if scale == 1 else points * scale
-        found = fit_auto(scaled, weights, surroundings(census, space), settings.n_classes)
-        found = replace(found, means=found.means / scale, covariances=found.covariances / scale**2)
-        clustering = Clustering(found, found.predict(points))
-    if settings.n_classes is None:
+        method, points = METHODS[settings.method], to_space(census.counts.colors, space)
+        weights = census.counts.weights.astype(np.float64)
+        clustering = method.fit(points, weights, **method.defaults | settings.parameters)
+    if count is None:
         return clustering
-    return with_exactly(clustering, points, weights, settings.n_classes)
+    sizes = np.bincount(clustering.labels, minlength=clustering.assignment.n_clusters)
+    if len(sizes) == count and sizes.all():
+        return clustering
+    points = to_space(census.counts.colors, space) if points is None else points
+    return with_exactly(clustering, points, census.counts.weights.astype(np.float64), count)
+
+
+def _auto_clusters(census: Census, space: str, count: int | None) -> Clustering:
+    colors, scale = census.counts.colors, 100 / SPANS[space]
+
+    def weighted(start: int) -> tuple[np.ndarray, np.ndarray]:
+        part = slice(start, start + _AT_ONCE)
+        return _on_labs_scale(colors[part], space), census.counts.weights[part].astype(np.float64)
+
+    if len(colors) <= _AT_ONCE:
+        points, weights = weighted(0)
+    else:
+        parts = parallel_map(lambda i: condensed(*weighted(i)), range(0, len(colors), _AT_ONCE))
+        points, weights = (np.concatenate(arrays, axis=-1) for arrays in zip(*parts, strict=True))
+    found = fit_auto(points, weights, surroundings(census, space), count)
+    if len(colors) <= _AT_ONCE and scale == 1:
+        return Clustering(found, found.predict(points))
+    found = replace(found, means=found.means / scale, covariances=found.covariances / scale**2)
+    return Clustering(found, in_pieces(lambda part: found.predict(to_space(part, space)), colors))
 
 
 def surroundings(census: Census, space: str) -> Surroundings:
     assert census.probes is not None
-    probes = to_space(census.probes.colors.reshape(-1, census.bands), space)
-    if SPANS[space] != 100:
-        probes *= 100 / SPANS[space]
     return Surroundings(
-        probes=probes,
+        probes=_on_labs_scale(census.probes.colors.reshape(-1, census.bands), space),
         seen=census.probes.seen,
+        colors=len(census.counts.colors),
         pixels=census.smallest_image,
         is_study=census.images > 1,
         is_perceptual=space in ("lab", "luv"),
     )
+
+
+def _on_labs_scale(colors: np.ndarray, space: str) -> np.ndarray:
+    """Black to white is 100, as the constants of `auto` expect."""
+    points = to_space(colors, space)
+    return points if SPANS[space] == 100 else points * (100 / SPANS[space])

@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 
 from huecut.api.census import Census, take_census
-from huecut.api.model import Model
+from huecut.api.model import Model, by_falling_area
 from huecut.api.painting import Tally
 from huecut.api.settings import Settings
 from huecut.color.counts import ColorCounts, count_colors
@@ -189,12 +189,3 @@ class _Labelling(Work):
 def tally_of(model: Model, counts: ColorCounts) -> Tally:
     labels, rows = model.label_colors(counts.colors), len(model.names) + 1
     return Tally(counts, color_totals(counts.colors, counts.weights, labels, rows), labels)
-
-
-def by_falling_area(model: Model, tally: Tally) -> tuple[Model, Tally]:
-    """Both renumbered. A census of other bands than three is a sample, so its order may be off."""
-    order = np.argsort(-tally.totals[1:, 3], kind="stable")
-    rows = {name: getattr(model.summary, name)[order] for name in ("areas", "colors", "palette")}
-    labels = np.append(0, np.argsort(order) + 1)[model.cluster_labels]
-    model = replace(model, cluster_labels=labels, summary=replace(model.summary, **rows))
-    return model, Tally(tally.counts, tally.totals[np.append(0, order + 1)])

@@ -12,8 +12,8 @@ import dask.array
 import numpy as np
 
 from huecut.api.census import Census, take_census
-from huecut.api.large import by_falling_area, check_blockwise, tally_of
-from huecut.api.model import Model
+from huecut.api.large import check_blockwise, tally_of
+from huecut.api.model import Model, by_falling_area
 from huecut.api.painting import Tally
 from huecut.api.result import Result
 from huecut.api.settings import Settings

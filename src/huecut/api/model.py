@@ -244,6 +244,15 @@ def model_of(census: Census, settings: Settings) -> Model:
     return _numbered(settings, assignment, np.arange(assignment.n_clusters) + 1, known, {})
 
 
+def by_falling_area(model: Model, tally: Tally) -> tuple[Model, Tally]:
+    """Both renumbered, where cleaning, or the pixels outside a sample of bands, upset the order."""
+    order = np.argsort(-tally.totals[1:, 3], kind="stable")
+    rows = {name: getattr(model.summary, name)[order] for name in ("areas", "colors", "palette")}
+    labels = np.append(0, np.argsort(order) + 1)[model.cluster_labels]
+    model = replace(model, cluster_labels=labels, summary=replace(model.summary, **rows))
+    return model, Tally(tally.counts, tally.totals[np.append(0, order + 1)])
+
+
 def _numbered(
     settings: Settings,
     assignment: Assignment,

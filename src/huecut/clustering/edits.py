@@ -54,8 +54,6 @@ def with_exactly(
 ) -> Clustering:
     """The clustering with `count` occupied clusters, or one for each point if they are fewer."""
     base, labels = clustering
-    if base.n_clusters == count and np.bincount(labels, minlength=count).all():
-        return clustering
     sizes, means, _ = moments(points, weights, labels, base.n_clusters)
     groups = _ward_groups(sizes, means, count)
     return split(clustering, groups, points, weights, count - int(groups.max()) - 1)

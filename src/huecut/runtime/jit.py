@@ -62,7 +62,7 @@ class _CompileNotice(event.Listener):
     said = False
 
     def on_start(self, event: Any) -> None:
-        if not self.said and event.data["dispatcher"].py_func.__module__.startswith("huecut."):
+        if not self.said and str(event.data["dispatcher"].py_func.__module__).startswith("huecut."):
             self.said = True
             logging.getLogger("huecut").warning(
                 "huecut is compiling for this machine; later runs start at once."

@@ -35,11 +35,17 @@ _FLAT_SHARE = 0.75
 _GAP_PAIRS = 1 << 16  # of colours compared
 
 
+def condensed(points: np.ndarray, weights: np.ndarray) -> Masses:
+    """The finest cells that `fit_auto` uses of many colours, which may be given to it instead."""
+    return gather(Masses(points, weights), np.zeros(len(points)), _CELL_SIDES[0])
+
+
 class Surroundings(NamedTuple):
     """What `auto` knows of the image besides its colours' counts."""
 
     probes: np.ndarray  # (D, 6 p) points: centres, then left, right, up, down and far pixels
     seen: np.ndarray  # (6, p) bool
+    colors: int  # distinct ones
     pixels: int  # in the image, or in the smallest of several
     is_study: bool  # whether the colours are pooled from several images
     is_perceptual: bool  # whether the space is lightness, then two axes of chroma
@@ -58,7 +64,7 @@ class Survey(NamedTuple):
 def fit_auto(
     points: np.ndarray, weights: np.ndarray, surroundings: Surroundings, count: int | None = None
 ) -> Gaussians:
-    """The classes of (D, n) colours on Lab's scale; with `count`, no more than that."""
+    """The classes of (D, n) colours on Lab's scale; more, where it can, to reach `count`."""
     found = survey(points, weights, surroundings, count)
     evidence = FITTED_FOR_STUDIES if surroundings.is_study else FITTED
     return replace(found.pieces.gaussians, clusters=classes_of(found, count, evidence))
@@ -69,7 +75,7 @@ def survey(
 ) -> Survey:
     cells, side, pixels = Masses(points, weights), 0.0, surroundings.pixels
     least = max(_LEAST_SHARE * pixels, min(_LEAST_PIXELS, pixels / 1000))
-    if len(weights) > _FEW_COLORS:
+    if surroundings.colors > _FEW_COLORS:
         for side in _CELL_SIDES:
             cells = gather(cells, np.zeros(len(points)), side)
             if len(cells.weights) <= _ENOUGH_CELLS or surroundings.is_study:
@@ -115,18 +121,15 @@ def classes_of(found: Survey, count: int | None, evidence: Evidence) -> np.ndarr
         contacts = contacts_of(found.probed, found.surroundings.seen, groups)
         return moments(*found.cells, groups.take(pieces.labels), len(contacts.solid)), contacts
 
-    def joined(groups: np.ndarray, fewest: int, most: int, ceiling: float) -> np.ndarray:
-        sums, contacts = measured(groups)
-        hills = pieces.hills[np.unique(groups, return_index=True)[1]]
-        described = describe(sums, hills, contacts, found.grain, found.surroundings.is_perceptual)
-        return join(described, evidence, fewest, most, ceiling)[groups]
+    apart, contacts = measured(np.arange(k))
 
-    classes = joined(np.arange(k), 1, _STUDY_CLASSES if is_study else k, CERTAIN)
+    def joined(fewest: int, most: int, ceiling: float) -> np.ndarray:
+        is_perceptual = found.surroundings.is_perceptual
+        groups = describe(apart, pieces.hills, contacts, found.grain, is_perceptual)
+        return join(groups, evidence, fewest, most, ceiling)
+
+    classes = joined(1, _STUDY_CLASSES if is_study else k, CERTAIN)
     classes = dissolve_blends(*measured(classes), classes, pieces)
-    if count is not None and count <= classes.max():
-        classes = joined(classes, count, count, np.inf)
     if is_study:  # If these are too few, cutting them keeps the borders where they settled.
         return settle(found.cells, pieces, classes)
-    if count is not None and count > classes.max() + 1:
-        return joined(np.arange(k), count, count, np.inf)
-    return classes
+    return joined(count, count, np.inf) if count and count > classes.max() + 1 else classes
