@@ -1,6 +1,7 @@
 """The experiments of Wang and Liu's paper: three ball solvers, then clustering of photos."""
 
 import time
+from collections.abc import Iterator
 from itertools import product
 from pathlib import Path
 
@@ -118,18 +119,18 @@ def shape_table() -> str:
         "rings": lambda size, seed: make_circles(size, noise=0.05, factor=0.5, random_state=seed),
         "moons": lambda size, seed: make_moons(size, noise=0.05, random_state=seed),
     }
+
+    def agreements(name: str, size: int, seeds: range) -> Iterator[float]:
+        for seed in seeds:
+            X, truth = makers[name](size, seed)
+            yield adjusted_rand_score(truth, fit_svc(X.T.copy(), np.ones(size)).labels)
+
     sizes, rows = (200, 1000, 10_000), []
-    for name, make in makers.items():
-        worst = []
-        for size in sizes:
-            samples = (make(size, seed) for seed in range(100, 110))
-            agreements = (
-                adjusted_rand_score(truth, fit_svc(X.T.copy(), np.ones(size)).labels)
-                for X, truth in samples
-            )
-            worst.append(f"{min(agreements):.3f}")
-        rows.append([name, *worst])
-    header = ["shape", *(f"{size:,} points" for size in sizes)]
+    for name in makers:
+        worst = (f"{min(agreements(name, size, range(100, 110))):.3f}" for size in sizes)
+        misses = sum(index < 0.99 for index in agreements(name, 200, range(1000, 1200)))
+        rows.append([name, *worst, str(misses)])
+    header = ["shape", *(f"{size:,} points" for size in sizes), "misses in 200 draws of 200 points"]
     return table("Support vector clustering: worst adjusted Rand index of ten draws", header, rows)
 
 

@@ -39,7 +39,7 @@ _STEP = 1 / 3
 _CLIMB = 2.0
 _LONGEST_PATH = 4.0
 _PATH_SAMPLES = 7
-_SAG = 0.85  # A chord between two points on the ball's surface dips slightly outside it.
+_SAG = 0.9  # A chord between two points on the ball's surface dips slightly outside it.
 _EPS = 1e-2
 
 
