@@ -1,6 +1,6 @@
 """How long the explorer takes to show a 12-megapixel JPEG, and to repaint after a slider move.
 
-    python benchmarks/browser.py [--photo FILE]
+    python -m benchmarks.browser [--photo FILE]
 
 It drives the real page in the Chromium on PATH, without a GPU. A time runs from the user's event
 until the page has painted the result and handed that frame to the compositor. Exits with 1 if the

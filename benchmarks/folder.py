@@ -1,6 +1,6 @@
 """A folder of small photos: `huecut cluster` beside an OpenCV k-means script, both on all cores.
 
-    python benchmarks/folder.py 2000
+    python -m benchmarks.folder 2000
 
 Both are whole commands that write a label PNG and a mean-colour PNG for each photo, and one
 summary.csv. huecut also runs on a tenth of the folder, to show whether its memory is flat.
@@ -10,15 +10,14 @@ import argparse
 import csv
 import multiprocessing
 import os
-import subprocess
-import sys
 import tempfile
-import time
 from functools import partial
 from pathlib import Path
 
 import cv2
 import numpy as np
+
+from benchmarks.measuring import run_python
 
 PHOTOS = ("astronaut", "chelsea", "coffee", "immunohistochemistry", "rocket")
 SIZE = (481, 321)
@@ -68,24 +67,6 @@ def opencv_folder(folder: Path, out: Path) -> None:
             csv.writer(file).writerows(rows)
 
 
-# Linux starts a child's peak memory at its parent's, so a bare interpreter does the measuring.
-MEASURE = """
-import resource, subprocess, sys
-subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
-print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
-"""
-
-
-def measure(*arguments: object) -> tuple[float, float]:
-    """Seconds for a Python command, and the peak megabytes of its largest process."""
-    command = [sys.executable, "-S", "-c", MEASURE, sys.executable, *map(str, arguments)]
-    start = time.perf_counter()
-    ran = subprocess.run(command, capture_output=True, text=True)
-    if ran.returncode:
-        sys.exit(ran.stderr)
-    return time.perf_counter() - start, int(ran.stdout) / 1024
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("count", type=int, nargs="?", default=2000)
@@ -100,10 +81,10 @@ def main() -> None:
         make_folder(root / "all", count)
         make_folder(root / "tenth", tenth)
         huecut = ("-m", "huecut", "cluster")
-        measure(*huecut, root / "tenth", "-o", root / "compiled")
-        few = measure(*huecut, root / "tenth", "-o", root / "few")
-        ours = measure(*huecut, root / "all", "-o", root / "ours")
-        peer = measure(__file__, "--opencv", root / "all", root / "peer")
+        run_python(*huecut, root / "tenth", "-o", root / "compiled")
+        few = run_python(*huecut, root / "tenth", "-o", root / "few")
+        ours = run_python(*huecut, root / "all", "-o", root / "ours")
+        peer = run_python("-m", "benchmarks.folder", "--opencv", root / "all", root / "peer")
     print("| command | photos | seconds | peak MB, largest process |\n|---|---|---|---|")
     for title, photos, (seconds, peak) in (
         ("huecut cluster", tenth, few),

@@ -1,6 +1,6 @@
 """Read every image under a folder, and compare it with an independent decoder's pixels.
 
-    python benchmarks/formats.py FOLDER [--sheet sheet.png]
+    python -m benchmarks.formats FOLDER [--sheet sheet.png]
 
 PNG is compared with OpenCV, TIFF with GDAL, and the rest with Pillow. The exit status is 1 if a
 file differs, or is refused for any cause but an ambiguous value range.

@@ -1,6 +1,6 @@
 """Label a large tiled TIFF, beside the bare cost of decoding it and encoding its labels.
 
-    python benchmarks/gigapixel.py [--megapixels 1000] [--compression jpeg] [--folder DIR]
+    python -m benchmarks.gigapixel [--megapixels 1000] [--compression jpeg] [--folder DIR]
 
 The input is made here: a mosaic of enlarged, tinted photos with sensor-like noise. The bare costs
 are tifffile's decoding of every tile and huecut's own writer on finished labels, both on every

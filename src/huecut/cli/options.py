@@ -87,7 +87,7 @@ def pairs(flag: str, texts: list[str] | None, form: str) -> dict[str, str]:
     return found
 
 
-def _value(text: str) -> Any:
+def typed_value(text: str) -> Any:
     """A number, true, false or null where the text spells one; otherwise the text."""
     try:
         return json.loads({"none": "null"}.get(text.lower(), text.lower()))
@@ -99,7 +99,7 @@ def _value(text: str) -> Any:
 
 
 def _values(text: str) -> tuple[Any, ...]:
-    return tuple(map(_value, listed([text])))
+    return tuple(map(typed_value, listed([text])))
 
 
 def color(text: str) -> Any:
@@ -145,5 +145,5 @@ def class_options(
         keyword = name.replace("-", "_")
         if keyword in options:
             raise HuecutError(f"{name} has a flag of its own: --{keyword.replace('_', '-')}")
-        options[keyword] = _value(text)
+        options[keyword] = typed_value(text)
     return options

@@ -75,7 +75,7 @@ def create(
 def _method_and_options(text: str) -> tuple[str, dict[str, Any]]:
     name, _, options = text.partition(":")
     typed = flag.pairs("--method", flag.listed([options]) if options else [], "NAME:OPTION=VALUE")
-    return name, {key.replace("-", "_"): flag._value(value) for key, value in typed.items()}
+    return name, {key.replace("-", "_"): flag.typed_value(value) for key, value in typed.items()}
 
 
 def _named_folder(text: str) -> tuple[str, Path]:
