@@ -1,6 +1,6 @@
 """Covering, PRI and VI of `segment` and its peers on BSDS500, and what resizing the photos costs.
 
-python benchmarks/region_quality.py BSDS500 [--split val] [--no-peers] [--sheet worst.jpg]
+python -m benchmarks.region_quality DATA [--split val] [--no-peers] [--sheet worst.png]
 """
 
 import argparse
@@ -20,15 +20,15 @@ from huecut.io.truth import read_truth
 
 Labeller = Callable[[np.ndarray], np.ndarray]
 Photos = dict[str, tuple[np.ndarray, list[np.ndarray]]]
-TUNING_PHOTOS = 50
+TUNING_PHOTOS = 40
 SHEET_CELL = 240, 160
 
 
 def load(data: Path, split: str, most: int | None = None) -> Photos:
-    truths = data / "groundTruth" / split
+    truths = data / "bsds500/groundTruth" / split
     return {
         path.stem: (read_image(path).pixels.copy(), read_truth(truths / f"{path.stem}.mat"))
-        for path in sorted((data / "images" / split).glob("*.jpg"))[:most]
+        for path in sorted((data / "bsds500/images" / split).glob("*.jpg"))[:most]
     }
 
 
@@ -67,7 +67,7 @@ def tuned(peer: Callable[..., np.ndarray], scale_name: str, photos: Photos) -> d
     """The peer's settings with the best covering on these photos."""
     grid = [
         {scale_name: scale, "sigma": sigma, "min_size": size}
-        for scale, sigma, size in product((300, 500, 800), (0.8, 1.3), (200, 1000))
+        for scale, sigma, size in product((300, 600, 1000), (0.8, 1.3), (500, 1500))
     ]
     return max(grid, key=lambda s: pool(scores_of(partial(peer, **s), photos).values()).covering)
 
@@ -90,14 +90,14 @@ def draw_worst(scores: dict[str, Scores], photos: Photos, path: Path) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path, help="the folder with images/ and groundTruth/")
+    parser.add_argument("data", type=Path, help="the folder that holds bsds500/")
     parser.add_argument("--split", default="val")
     parser.add_argument("--no-peers", action="store_true")
     parser.add_argument("--sheet", type=Path, help="draw the 20 worst results into this file")
     arguments = parser.parse_args()
     photos = load(arguments.data, arguments.split)
     if not photos:
-        parser.error(f"{arguments.data} has no images/{arguments.split}/*.jpg")
+        parser.error(f"{arguments.data} has no bsds500/images/{arguments.split}/*.jpg")
 
     print("| method | covering | PRI | VI | regions |\n|---|---|---|---|---|")
     report("huecut", ours := scores_of(lambda rgb: huecut.segment(rgb).labels, photos))

@@ -1,7 +1,7 @@
 """Fit the constants of `segment` on BSDS500's 200 training images, and write fitted.json.
 
-    python tools/fit_regions.py BSDS500            # the folder with images/ and groundTruth/
-    python tools/fit_regions.py BSDS500 --folds 2  # cross-validate instead, and write nothing
+    python -m tools.fit_regions DATA            # the folder that holds bsds500/
+    python -m tools.fit_regions DATA --folds 2  # cross-validate instead, and write nothing
 
 The merge model learns from the pairs that it meets while merging, so fitting and merging
 alternate. Validation and test images are never read.
@@ -9,12 +9,12 @@ alternate. Validation and test images are never read.
 
 import argparse
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
+from itertools import product
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from PIL import Image
 from scipy.optimize import minimize
 from scipy.special import expit
 
@@ -30,20 +30,24 @@ from huecut.regions.odds import FITTED_PATH, Quadratic
 from huecut.regions.pyramid import Level
 from huecut.regions.region_graph import HISTOGRAMS, RegionGraph
 from huecut.runtime.jit import frozen
+from tools.region_views import ORDINARY, OTHERS_WEIGHT, view_makers
 
-# Each photo is seen in these views: (scale, mirrored, share of each side kept).
-VIEWS = ((1, False, 1), (1, True, 0.85), (0.7, True, 1), (0.5, False, 1), (1.15, True, 0.95))
 ROUNDS = 3
-BOUNDARY_PENALTY, MERGE_PENALTY = 0.005, 0.015
+BOUNDARY_PENALTY, MERGE_PENALTY = 0.004, 0.01
 # About this share of the superpixels' borders is learnt from, and of pairs worth 1% of the image.
-BOUNDARY_SHARE, MERGE_SHARE = 0.08, 0.15
-CUTS = np.arange(-1.3, 0.01, 0.1)
+BOUNDARY_SHARE, MERGE_SHARE = 0.07, 0.28
+CUTS = np.linspace(-1.1, 0.1, 7)
 
 
 class View(NamedTuple):
     photo: int
+    kind: str
     graph: RegionGraph
     overlaps: list[Overlaps]  # of the superpixels with each annotation
+
+    @property
+    def weight(self) -> float:
+        return 1 if self.kind in ORDINARY else OTHERS_WEIGHT
 
 
 class Examples(NamedTuple):
@@ -52,23 +56,23 @@ class Examples(NamedTuple):
     weights: np.ndarray
 
 
-def views_of(photo: int, rgb: np.ndarray, truths: list[np.ndarray]) -> Iterator[View]:
-    rng = np.random.default_rng(photo)
-    for scale, mirrored, kept in VIEWS:
-        height, width = (round(kept * side) for side in rgb.shape[:2])
-        top, left = rng.integers(rgb.shape[0] - height + 1), rng.integers(rgb.shape[1] - width + 1)
-        size, box = (
-            (round(scale * width), round(scale * height)),
-            (left, top, left + width, top + height),
+def load_views(data: Path) -> list[View]:
+    photos = [
+        (
+            read_image(path).pixels,
+            [
+                truth.astype(np.int32)
+                for truth in read_truth(data / f"groundTruth/train/{path.stem}.mat")
+            ],
         )
-        pictures = [Image.fromarray(rgb).resize(size, Image.Resampling.LANCZOS, box)]
-        pictures += [
-            Image.fromarray(t.astype(np.int32)).resize(size, Image.Resampling.NEAREST, box)
-            for t in truths
-        ]
-        pixels, *seen = (np.asarray(picture)[:, :: -1 if mirrored else 1] for picture in pictures)
-        labels, graph = superpixel_graph(Level(frozen(pixels), None))
-        yield View(photo, graph, [count_overlaps(labels, truth) for truth in seen])
+        for path in sorted((data / "images/train").glob("*.jpg"))
+    ]
+    views, makers = [], view_makers(photos)
+    for (index, photo), (kind, make) in product(enumerate(photos), makers.items()):
+        rgb, truths = make(photo)
+        labels, graph = superpixel_graph(Level(frozen(rgb), None))
+        views.append(View(index, kind, graph, [count_overlaps(labels, truth) for truth in truths]))
+    return views
 
 
 def truth_columns(view: View) -> np.ndarray:
@@ -95,9 +99,13 @@ def examples(
     return Examples(features.T[drawn], differ, np.maximum(weights[drawn], 1))
 
 
+def joined(parts: list[Examples]) -> Examples:
+    return Examples(*map(np.concatenate, zip(*parts, strict=True)))
+
+
 def fit_quadratic(parts: list[Examples], penalty: float) -> Quadratic:
     """Logistic regression on all products of features, with a ridge in partly whitened axes."""
-    features, differ, weights = (np.concatenate(each) for each in zip(*parts, strict=True))
+    features, differ, weights = joined(parts)
     weights = (weights / weights.sum()).astype(np.float32)
     low, high = np.quantile(features[::7], [0.0005, 0.9995], axis=0).round(3).astype(np.float32)
     scaled = (np.clip(features, low, high) - (low + high) / 2) * (2 / (high - low))
@@ -130,26 +138,26 @@ def fit_boundary(views: list[View], rng: np.random.Generator) -> Quadratic:
     parts = []
     for view in views:
         graph, features = view.graph, pair_features(view.graph, np.asarray)
-        weights = BOUNDARY_SHARE * graph.lengths / graph.lengths.mean()
+        weights = view.weight * BOUNDARY_SHARE * graph.lengths / graph.lengths.mean()
         parts.append(examples(graph, features, truth_columns(view), weights, rng))
     return fit_quadratic(parts, BOUNDARY_PENALTY)
 
 
 def pairs_met(
     view: View, model: Callable[[np.ndarray], np.ndarray], rng: np.random.Generator
-) -> list[Examples]:
+) -> Examples:
     """Merge a view with `model`, and draw from the pairs on the way, by the area at stake."""
     parts = []
 
     def cost(graph: RegionGraph) -> np.ndarray:
         features, areas = pair_features(graph, np.asarray), graph.regions[graph.pairs, 0]
-        weights = MERGE_SHARE * (100 * areas.prod(axis=1) / areas.sum(axis=1)) ** 0.75
+        weights = view.weight * MERGE_SHARE * (100 * areas.prod(axis=1) / areas.sum(axis=1)) ** 0.75
         parts.append(examples(graph, features, graph.regions[:, HISTOGRAMS[-1] :], weights, rng))
         return model(features)
 
     regions = np.hstack([view.graph.regions, truth_columns(view)])
     merge_regions(view.graph._replace(regions=regions), cost)
-    return [Examples(*map(np.concatenate, zip(*parts, strict=True)))]
+    return joined(parts)
 
 
 def in_context(views: list[View], boundary: Quadratic) -> list[View]:
@@ -162,12 +170,10 @@ def fit_models(views: list[View]) -> tuple[Quadratic, Quadratic]:
     rng = np.random.default_rng(0)
     boundary = fit_boundary(views, rng)
     views = in_context(views, boundary)
-    first = [
-        p for v in views[::3] for p in pairs_met(v, lambda f: boundary(f[: len(boundary.low)]), rng)
-    ]
+    first = [pairs_met(v, lambda f: boundary(f[: len(boundary.low)]), rng) for v in views[::4]]
     merge, parts = fit_quadratic(first, 3 * MERGE_PENALTY), []
     for _ in range(ROUNDS - 1):
-        parts += [part for view in views for part in pairs_met(view, merge, rng)]
+        parts += [pairs_met(view, merge, rng) for view in views]
         merge = fit_quadratic(parts, MERGE_PENALTY)
     return boundary, merge
 
@@ -182,23 +188,22 @@ def scores_at_cuts(view: View, tree: Tree) -> np.ndarray:
     return np.array([scores[step] for step in steps])
 
 
-def score_views(views: list[View], boundary: Quadratic, merge: Quadratic) -> np.ndarray:
-    """(photos, VIEWS, cuts, 3)."""
-    tables = [
+def score_views(views: list[View], boundary: Quadratic, merge: Quadratic) -> list[np.ndarray]:
+    return [
         scores_at_cuts(view, merge_regions(view.graph, lambda graph: pair_features(graph, merge)))
         for view in in_context(views, boundary)
     ]
-    return np.reshape(tables, (-1, len(VIEWS), len(CUTS), 3))
 
 
-def best_cut(scores: np.ndarray) -> float:
-    """The top of a parabola through the mean covering, which is steadier than its maximum."""
-    curve, slope, _ = np.polyfit(CUTS, scores[..., 0].mean(axis=(0, 1)), 2)
-    cut = float(np.clip(-slope / (2 * curve), CUTS[0], CUTS[-1]))
-    for view, table in zip(VIEWS, scores.mean(axis=0), strict=True):
-        found = [np.interp(cut, CUTS, column) for column in table.T]
-        print(f"{view}: covering {{:.4f}}, PRI {{:.4f}}, VI {{:.3f}} at {cut:.2f}".format(*found))
-    return round(cut, 2)
+def best_cut(views: list[View], tables: list[np.ndarray]) -> float:
+    """The top of a parabola through the photos' covering, which is steadier than its maximum."""
+    scores, kinds = np.array(tables), np.array([view.kind for view in views])
+    curve, slope, _ = np.polyfit(CUTS, scores[np.isin(kinds, ORDINARY), :, 0].mean(axis=0), 2)
+    cut = round(float(np.clip(-slope / (2 * curve), CUTS[0], CUTS[-1])), 2)
+    for kind in dict.fromkeys(kinds):
+        covering, pri, vi = (np.interp(cut, CUTS, c) for c in scores[kinds == kind].mean(axis=0).T)
+        print(f"{kind}: covering {covering:.3f}, PRI {pri:.3f}, VI {vi:.2f} at {cut}")
+    return cut
 
 
 def as_json(model: Quadratic) -> str:
@@ -216,22 +221,20 @@ def main() -> None:
     parser.add_argument("data", type=Path)
     parser.add_argument("--folds", type=int, default=1)
     arguments = parser.parse_args()
-    views = []
-    for photo, path in enumerate(sorted((arguments.data / "images/train").glob("*.jpg"))):
-        truths = read_truth(arguments.data / "groundTruth/train" / f"{path.stem}.mat")
-        views += views_of(photo, read_image(path).pixels, truths)
+    views = load_views(arguments.data / "bsds500")
     if not views:
-        parser.error(f"{arguments.data} has no images/train/*.jpg")
+        parser.error(f"{arguments.data} has no bsds500/images/train/*.jpg")
 
     if (folds := arguments.folds) > 1:
-        scores = []
+        views.sort(key=lambda view: view.photo % folds)
+        tables = []
         for fold in range(folds):
             models = fit_models([view for view in views if view.photo % folds != fold])
-            scores.append(score_views([v for v in views if v.photo % folds == fold], *models))
-        best_cut(np.concatenate(scores))
+            tables += score_views([view for view in views if view.photo % folds == fold], *models)
+        best_cut(views, tables)
         return
     boundary, merge = fit_models(views)
-    cut = best_cut(score_views(views, boundary, merge))
+    cut = best_cut(views, score_views(views, boundary, merge))
     FITTED_PATH.write_text(
         f'{{"fitted_on":"the 200 training images of BSDS500",\n"cut":{cut},\n'
         f'"boundary":{as_json(boundary)},\n"merge":{as_json(merge)}}}\n'

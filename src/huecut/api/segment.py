@@ -12,6 +12,8 @@ from huecut.raster import Provenance, Raster
 from huecut.regions.build import build_hierarchy
 from huecut.regions.hierarchy import Hierarchy
 
+_READ_OPTIONS = [field.name for field in fields(ReadOptions) if field.name != "sample_type"]
+
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class RegionResult(Result):
@@ -55,7 +57,7 @@ def segment(
     """
     _check_cut(n_regions, detail)
     for name in options:
-        check_choice("an option of segment", name, [field.name for field in fields(ReadOptions)])
+        check_choice("an option of segment", name, _READ_OPTIONS)
     raster = _read(image, ReadOptions(**options), mask)
     return _cut(build_hierarchy(raster), raster.provenance, n_regions, detail)
 

@@ -102,7 +102,8 @@ def find_edges(rgb: np.ndarray, scale: float) -> tuple[Cues, np.ndarray]:
 
 def add_surroundings(cues: Cues, scale: float) -> np.ndarray:
     """Fill in the textures and the cues at half resolution. Returns Lab at that resolution."""
-    _ripple_bins(*cues.ripples.reshape(3, -1), cues.textures[0].ravel())
+    size, level, slant = cues.ripples.reshape(3, -1)
+    _ripple_bins(size, level, slant, cues.textures[0].ravel())
     _binary_patterns(cues.lab[0], max(1, round(2 * scale)), cues.textures[1])
     half_lab = halve(cues.lab)
     slopes(blur(half_lab, 1.5 * scale, cues.usual[:3]), 1.5 * scale, cues.wide_slopes)

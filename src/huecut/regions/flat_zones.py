@@ -112,7 +112,7 @@ def _room(level: Level) -> float:
 
 def _is_textured(sums: np.ndarray) -> bool:
     """Whether short runs are too many to be the edges of long ones."""
-    short = np.count_nonzero(sums[:, AREA] <= 2)
+    short = int(np.count_nonzero(sums[:, AREA] <= 2))
     return short > 10 * (len(sums) - short) + 256
 
 

@@ -17,7 +17,7 @@ class Leaves(NamedTuple):
 
     runs: Runs
     owners: np.ndarray  # (runs,) int32: each run's leaf, from 0
-    count: int
+    total: int
     pairs: np.ndarray  # (m, 2) int32 leaves that touch, in the order in which to join them
     heights: np.ndarray  # (m,) rising; above 0, the pair is parted at the default detail
 
@@ -44,7 +44,7 @@ class Hierarchy:
 
     @classmethod
     def over(cls, leaves: Leaves, rgb: np.ndarray) -> "Hierarchy":
-        runs, owners, count = leaves.runs, leaves.owners, leaves.count
+        runs, owners, count = leaves.runs, leaves.owners, leaves.total
         used = join(leaves.pairs, count)[2]
         middles = rgb.reshape(-1, 3).take((runs.starts + runs.stops) >> 1, axis=0)
         typical = mean_and_typical(middles, runs.lengths, owners, count)[2]

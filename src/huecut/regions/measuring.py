@@ -13,7 +13,7 @@ from huecut.regions.words import color_words, spread_counts
 from huecut.runtime.jit import fast_kernel
 
 _USUAL_PIXELS, _LEAST_SCALE = 481 * 321, 0.4
-_CELL = 10
+_CELL = 9
 _BORDER_COLUMNS = 21
 
 
@@ -25,11 +25,15 @@ def superpixel_graph(level: Level) -> tuple[np.ndarray, RegionGraph]:
         lambda: superpixels(relief, level.valid, round(_CELL * scale)),
         lambda: color_words(add_surroundings(cues, scale)),
     )
-    regions, (pairs, borders) = both(
+    regions, sides = both(
         lambda: _region_sums(labels, count, cues, words, centers),
         lambda: _border_sums(labels, cues, scale),
     )
-    return labels, RegionGraph(regions, pairs, borders)
+    # The picture's own contrast, colourfulness and size set the scale for every other cue.
+    red, yellow, _, chroma2, contrast = regions[:, 5:10].sum(axis=0)
+    overall = contrast, abs(chroma2 - red**2 - yellow**2) ** 0.5 / 10, scale
+    graph = RegionGraph(regions, *sides)
+    return labels, graph.with_cues([np.full(len(graph.pairs), cue, np.float32) for cue in overall])
 
 
 @fast_kernel

@@ -62,8 +62,8 @@ def merge_regions(graph: RegionGraph, cost: Cost) -> Tree:
     merges, heights = np.empty((count, 2), np.int32), np.empty(count)
     while len(graph.pairs):
         costs, count = cost(graph), len(graph.regions)
-        # Early merges are easy and many; late ones are taken a few at a time.
-        share = 0.6 if count > 400 else 0.35 if count > 100 else 0.2
+        # Pairs tried, for each region. Early merges are easy; late ones are taken more slowly.
+        share = 1.5 if count > 300 else 0.8 if count > 80 else 0.4
         cheapest = np.argsort(costs)[: max(1, int(share * count))]
         groups, grown = np.empty(count, np.int32), np.zeros(count)
         state = names, tops, groups, grown, merges[done:], heights[done:]

@@ -4,6 +4,7 @@ Every fitted constant stands in fitted.json, which tools/fit_regions.py writes.
 """
 
 import json
+from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
@@ -54,7 +55,8 @@ def _evaluate(
             partial[e] = 0
 
 
-class Quadratic(NamedTuple):
+@dataclass(frozen=True)
+class Quadratic:
     """x' W x, where x is 1 and then each feature, held to its range and scaled to -1..1."""
 
     low: np.ndarray
@@ -73,7 +75,9 @@ class Quadratic(NamedTuple):
         """(pairs,) log odds of (features, pairs) float32."""
         out = np.empty(features.shape[1], np.float32)
         scaled = np.ones((len(self.weights), _BLOCK), np.float32)
-        _evaluate(features, *self, scaled, np.zeros(_BLOCK, np.float32), out)
+        _evaluate(
+            features, self.low, self.high, self.weights, scaled, np.zeros(_BLOCK, np.float32), out
+        )
         return out
 
 
@@ -86,5 +90,5 @@ class Fitted(NamedTuple):
 @cache
 def fitted() -> Fitted:
     stored = json.loads(FITTED_PATH.read_text())
-    models = (Quadratic.of(**stored[name]) for name in ("boundary", "merge"))
-    return Fitted(next(models), next(models), stored["cut"])
+    boundary, merge = (Quadratic.of(**stored[name]) for name in ("boundary", "merge"))
+    return Fitted(boundary, merge, stored["cut"])

@@ -12,17 +12,38 @@ from huecut.regions.odds import Fitted, fitted
 from huecut.regions.pyramid import Level, enlarged, halved
 from huecut.regions.region_graph import RegionGraph
 from huecut.regions.runs import connected_pieces, encode
+from huecut.runtime.jit import frozen
 
-_WORKING_PIXELS = 200_000
+_WORKING_PIXELS, _SAMPLED_PIXELS = 200_000, 500
+_TINT_TOLERANCE = 8  # levels; JPEG leaves nearly so much
 
 
 def photo_leaves(level: Level) -> Leaves:
     levels = [level]
     while levels[-1].rgb.size > 3 * _WORKING_PIXELS:
         levels.append(halved(levels[-1]))
-    labels, graph = superpixel_graph(levels[-1])
+    labels, graph = superpixel_graph(_without_tint(levels[-1]))
     tree = merge_superpixels(graph, fitted())
     return _leaves(enlarged(labels.astype(np.uint16), levels), tree, len(graph.regions))
+
+
+def _without_tint(level: Level) -> Level:
+    """A sepia print or a single fluorescent dye as grey: its colour only repeats its lightness,
+    and would count each shadow twice."""
+    colors = level.rgb.reshape(-1, 3)
+    if level.valid is not None:
+        colors = colors.compress(level.valid.ravel(), axis=0)
+    sample = colors[:: len(colors) // _SAMPLED_PIXELS | 1]
+    mean = sample.mean(axis=0, dtype=np.float32)
+    spreads = np.einsum("ij,ik->jk", sample - mean, sample - mean) / len(sample)
+    channel = spreads.diagonal().argmax()
+    variance = max(1.0, spreads[channel, channel])
+    for pixels in sample, colors:  # The worst pixel decides: one small coloured thing matters.
+        rest = np.subtract(pixels.T, mean[:, None], order="C")
+        rest -= spreads[channel, :, None] / variance * rest[channel]
+        if np.abs(rest).max() > min(_TINT_TOLERANCE, variance**0.5 / 4):
+            return level
+    return level._replace(rgb=frozen(level.rgb[..., [channel] * 3]))
 
 
 def merge_superpixels(graph: RegionGraph, constants: Fitted) -> Tree:

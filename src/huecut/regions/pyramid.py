@@ -50,8 +50,8 @@ def _halve(
                 out_valid[y, x] = a + b + c + d > 0
             share = np.float32(1) / np.float32(max(1, a + b + c + d))
             for channel in range(3):
-                i, j = np.uint64(3 * left + channel), np.uint64(3 * right + channel)
-                total = a * upper[i] + b * upper[j] + c * lower[i] + d * lower[j]
+                j, k = np.uint64(3 * left + channel), np.uint64(3 * right + channel)
+                total = a * upper[j] + b * upper[k] + c * lower[j] + d * lower[k]
                 half[3 * x + channel] = np.int32(np.float32(total) * share + np.float32(0.5))
 
 
@@ -131,7 +131,7 @@ def _doubled(coarse: np.ndarray, looks: np.ndarray, level: Level) -> np.ndarray:
         if level.valid is not None:
             out[rows] *= level.valid[rows]
 
-    parallel_map(double, bands(len(out), 4 * out.shape[1]))
+    parallel_map(double, bands(len(out), 4 * level.rgb.shape[1]))
     return out
 
 
