@@ -67,7 +67,7 @@ def tuned(peer: Callable[..., np.ndarray], scale_name: str, photos: Photos) -> d
     """The peer's settings with the best covering on these photos."""
     grid = [
         {scale_name: scale, "sigma": sigma, "min_size": size}
-        for scale, sigma, size in product((300, 600, 1000), (0.8, 1.3), (500, 1500))
+        for scale, sigma, size in product((150, 300, 600), (0.8, 1.3, 1.9), (1000, 3000))
     ]
     return max(grid, key=lambda s: pool(scores_of(partial(peer, **s), photos).values()).covering)
 

@@ -1,3 +1,4 @@
+import io
 import pickle
 from itertools import pairwise
 
@@ -104,6 +105,23 @@ def test_textured_objects_are_found_by_default(side):
     truth = shapes(side, side)
     truth[truth > 3] = 0
     assert wrong_pixels(huecut.segment(textured(truth)).labels, truth) < 0.025 * truth.size
+
+
+@pytest.mark.parametrize("tint", [(1, 1, 1), (1, 0.8, 0.55), (0, 0, 1)])
+def test_grey_and_tinted_photos_are_segmented_alike(tint):
+    coins = data.coins()
+    result = huecut.segment(noisy(coins[..., None] * np.array(tint), 0))
+    np.testing.assert_array_equal(result.labels, huecut.segment(coins).labels)
+    assert np.count_nonzero((result.areas > 900) & (result.areas < 3500)) == 24
+
+
+@pytest.mark.parametrize("side", [48, 300, 1000])
+@pytest.mark.parametrize("color", [(8, 8, 8), (128, 128, 128), (250, 250, 250), (40, 140, 60)])
+def test_a_plain_field_is_one_region_even_shaded_and_compressed(color, side):
+    field = np.full((side, side, 3), color) + np.linspace(-8, 8, side)[:, None]
+    file = io.BytesIO()
+    Image.fromarray(noisy(field, 6)).save(file, "JPEG", quality=80)
+    assert len(huecut.segment(Image.open(file)).areas) == 1
 
 
 def _random_case(seed):

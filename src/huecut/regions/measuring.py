@@ -13,7 +13,7 @@ from huecut.regions.words import color_words, spread_counts
 from huecut.runtime.jit import fast_kernel
 
 _USUAL_PIXELS, _LEAST_SCALE = 481 * 321, 0.4
-_CELL = 9
+_CELL = 10
 _BORDER_COLUMNS = 21
 
 
