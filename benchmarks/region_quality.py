@@ -58,9 +58,8 @@ def scores_of(labeller: Labeller, photos: Photos) -> dict[str, Scores]:
 
 def report(title: str, scores: dict[str, Scores]) -> None:
     total = pool(scores.values())
-    print(
-        f"| {title} | {total.covering:.3f} | {total.pri:.3f} | {total.vi:.2f} | {total.labels:.0f} |"
-    )
+    figures = f"{total.covering:.3f} | {total.pri:.3f} | {total.vi:.2f} | {total.labels:.0f}"
+    print(f"| {title} | {figures} |")
 
 
 def tuned(peer: Callable[..., np.ndarray], scale_name: str, photos: Photos) -> dict[str, float]:

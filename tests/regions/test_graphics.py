@@ -29,9 +29,9 @@ def test_a_large_graphic_is_exact(sigma):
     assert wrong_pixels(huecut.segment(noisy(COLORS[truth], sigma)).labels, truth) == 0
 
 
-@pytest.mark.parametrize(("contrast", "sigma"), [(3, 0), (6, 1), (12, 2)])
+@pytest.mark.parametrize(("contrast", "sigma"), [(3, 0), (6, 1), (12, 2), (18, 3), (30, 5)])
 def test_faint_shapes_are_exact(contrast, sigma):
-    truth = shapes()
+    truth = shapes(600, 400)
     image = noisy(np.full(3, 120) + contrast * (truth[..., None] > 0), sigma)
     assert wrong_pixels(huecut.segment(image).labels, truth) == 0
 

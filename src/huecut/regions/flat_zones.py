@@ -163,11 +163,13 @@ def _join_alike(
             continue
         if sums[a, AREA] < sums[b, AREA]:
             a, b = b, a
-        large, small, distance = sums[a, AREA], sums[b, AREA], 0.0
+        large, small = sums[a, AREA], sums[b, AREA]
+        distance, spread = 0.0, sums[a, SQUARES] / large
         for channel in range(3):
             distance += (sums[a, channel] / large - sums[b, channel] / small) ** 2
-        # Clipping at black or white leaves some zones less noisy than others.
-        variance = max(noise, sums[a, STEP_SQUARES] / (2 * sums[a, STEPS] + 8))
+            spread -= (sums[a, channel] / large) ** 2
+        # Some zones are noisier than others; `find_zones` says why it takes two measures.
+        variance = max(noise, min(spread, sums[a, STEP_SQUARES] / (2 * sums[a, STEPS] + 8)))
         if distance * min(large * small / (large + small), _SURE_AREA) <= evidence * variance:
             parents[b] = a
             for column in range(sums.shape[1]):
@@ -186,7 +188,9 @@ def find_zones(level: Level) -> Zones | None:
         return None
     # Clipping at black or white may have left the ground less noisy than the shapes.
     large = zones.sums[zones.sums[:, STEPS] >= 100]
-    loudest = (large[:, STEP_SQUARES] / (2 * large[:, STEPS])).max(initial=0)
+    # Faint edges inflate the first measure of noise, and shading the second.
+    measures = large[:, STEP_SQUARES] / (2 * large[:, STEPS]), scatter(large) / large[:, AREA]
+    loudest = np.minimum(*measures).max(initial=0)
     return _zones(level, min(loudest, 4 * zones.noise)) if loudest > 1.4 * zones.noise else zones
 
 
