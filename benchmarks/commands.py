@@ -21,7 +21,7 @@ import sys, cv2, numpy as np
 job, source, out = sys.argv[1:]
 image = cv2.imread(source)
 if job == "segment":
-    labels = cv2.ximgproc.segmentation.createGraphSegmentation(0.8, 1000, 500).processImage(image)
+    labels = cv2.ximgproc.segmentation.createGraphSegmentation(1.3, 300, 1000).processImage(image)
     colors = np.random.default_rng(0).integers(0, 256, (labels.max() + 1, 3))
 else:
     points, criteria = image.reshape(-1, 3).astype(np.float32), (3, 10, 1.0)

@@ -27,4 +27,4 @@ def pillow_octree(image: np.ndarray) -> np.ndarray:
 
 
 def opencv_graph(image: np.ndarray) -> np.ndarray:
-    return cv2.ximgproc.segmentation.createGraphSegmentation(0.8, 1000, 500).processImage(image)
+    return cv2.ximgproc.segmentation.createGraphSegmentation(1.3, 300, 1000).processImage(image)

@@ -180,6 +180,8 @@ def table_profile(space, corners):
 @pytest.mark.parametrize(("mode", "space"), [("RGB", b"RGB "), ("CMYK", b"CMYK")])
 def test_a_table_profile_is_converted(mode, space):
     corners = np.random.default_rng(0).integers(90, 170, (2 ** len(mode), 3))
+    # A real black and white: versions of lcms differ on how to stretch a table without them.
+    corners[[0, -1] if mode == "RGB" else [-1, 0]] = (0, 128, 128), (255, 128, 128)
     profile, image = table_profile(space, corners), Image.fromarray(PHOTO).convert(mode)
     srgb = ImageCms.createProfile("sRGB")
     expected = ImageCms.profileToProfile(image, io.BytesIO(profile), srgb, outputMode="RGB")

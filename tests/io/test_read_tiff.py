@@ -60,7 +60,8 @@ def test_every_layout_gives_the_picture_and_any_window_of_it(layout):
 
 
 @pytest.mark.parametrize("layout", LAYOUTS)
-def test_a_truncated_tiff_is_an_error_wherever_it_is_cut(layout, capfd):
+def test_a_truncated_tiff_is_an_error_wherever_it_is_cut(layout, capfd, caplog):
+    caplog.set_level("CRITICAL" if layout == "ome channels" else "INFO", "tifffile")
     data = as_tiff(LAYOUTS[layout][0], **LAYOUTS[layout][1])
     for length in [*range(4, 400, 37), *range(400, len(data), len(data) // 20), len(data) - 30]:
         with pytest.raises(HuecutError, match="truncated"):

@@ -157,27 +157,18 @@ def choose_page(count: int, page: int | None) -> int:
     return (page or 1) - 1
 
 
-_complaints: ContextVar[list[str] | None] = ContextVar("huecut_complaints", default=None)
-
-
-def _keep_complaint(record: logging.LogRecord) -> bool:
-    complaints = _complaints.get()
-    if complaints is not None:
-        complaints.append(record.getMessage())
-    return complaints is None
-
+_is_decoding = ContextVar("huecut_is_decoding", default=False)
 
 for _library in ("tifffile", "imagecodecs"):
-    logging.getLogger(_library).addFilter(_keep_complaint)
+    logging.getLogger(_library).addFilter(lambda record: not _is_decoding.get())
 
 
 @contextmanager
-def decoding() -> Iterator[list[str]]:
-    """Turn whatever a decoder raises into our error, and collect what it would have logged."""
-    complaints: list[str] = []
-    token = _complaints.set(complaints)
+def decoding() -> Iterator[None]:
+    """Turn whatever a decoder raises into our error, and keep it from logging the same."""
+    token = _is_decoding.set(True)
     try:
-        yield complaints
+        yield
     except (HuecutError, MemoryError):
         raise
     except Exception as error:  # Decoders fail on bad bytes with every kind of exception.
@@ -186,7 +177,7 @@ def decoding() -> Iterator[list[str]]:
         cause = " ".join(str(error).split())[:200] or type(error).__name__
         raise HuecutError(f"cannot be decoded; it may be truncated or damaged ({cause})") from error
     finally:
-        _complaints.reset(token)
+        _is_decoding.reset(token)
 
 
 @contextmanager

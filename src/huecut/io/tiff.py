@@ -27,14 +27,14 @@ class TiffSource(Source):
     def __init__(self, origin: Path | bytes, page: int | None, level: int | None = None) -> None:
         self._origin, self._page, self._level = origin, page, level
         with (
-            decoding() as complaints,
+            decoding(),
             self._open() as file,
             tifffile.TiffFile(file, _multifile=False) as tiff,
         ):
             if not tiff.pages:
                 raise HuecutError("the TIFF file is truncated")
             found = pictures(tiff)
-            check_complete(tiff, found[min(page or 1, len(found)) - 1], complaints)
+            check_complete(tiff, found[min(page or 1, len(found)) - 1])
             picture = found[choose_page(len(found), page)]
             planes = picture.planes if level is None else [picture.levels[level]]
             self.header = describe(tiff, planes)

@@ -5,6 +5,7 @@ import struct
 from typing import Any, NamedTuple
 
 import numpy as np
+import tifffile
 
 from huecut.errors import HuecutError
 from huecut.io.source import Header, known_orientation
@@ -76,13 +77,14 @@ def _of_series(series: Any) -> list[Picture]:
     return [Picture([planes[i] for i in row]) for row in places.reshape(-1, places.shape[-1])]
 
 
-def check_complete(tiff: Any, picture: Picture, complaints: list[str]) -> None:
+def check_complete(tiff: Any, picture: Picture) -> None:
     """tifffile reads what there is of a short file, so compare its tables with its length."""
     size, layout = tiff.filehandle.size, tiff.tiff
     tiff.filehandle.seek(tiff.pages.next_page_offset)
     link = tiff.filehandle.read(layout.offsetsize)
     is_short = len(link) < layout.offsetsize or struct.unpack(layout.offsetformat, link)[0] >= size
-    is_short |= any("invalid value offset" in complaint for complaint in complaints)
+    keyframes = {plane.keyframe.offset for plane in [tiff.pages.first, *picture.planes]}
+    is_short |= any(_has_tag_past_the_end(tiff, offset) for offset in keyframes)
     for page in [*picture.planes, *picture.levels, picture.mask, tiff.pages[-1]]:
         if page is not None:
             offsets, counts = np.array(page.dataoffsets), np.array(page.databytecounts)
@@ -90,6 +92,19 @@ def check_complete(tiff: Any, picture: Picture, complaints: list[str]) -> None:
             is_short = is_short or not counts.any() or (offsets + counts).max() > size
     if is_short:
         raise HuecutError("the TIFF file is truncated")
+
+
+def _has_tag_past_the_end(tiff: Any, directory: int) -> bool:
+    """tifffile drops such a tag, and with it perhaps the palette, profile or channel layout."""
+    layout, file = tiff.tiff, tiff.filehandle
+    file.seek(directory)
+    (count,) = struct.unpack(layout.tagnoformat, file.read(layout.tagnosize))
+    entry = f"{tiff.byteorder}HH" + 2 * layout.offsetformat[-1]
+    for _, kind, length, offset in struct.iter_unpack(entry, file.read(count * layout.tagsize)):
+        size = length * struct.calcsize(tifffile.TIFF.DATA_FORMATS.get(kind, ""))
+        if size > layout.offsetsize and offset + size > file.size:
+            return True
+    return False
 
 
 def describe(tiff: Any, planes: list[Any]) -> Header:
