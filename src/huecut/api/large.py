@@ -92,6 +92,7 @@ def apply_to_file(
     tally = table = None
     if census and census.bands == model.bands == 3:
         tally = tally_of(model, census.counts)
+        assert tally.labels is not None
         table = LabelTable(census.counts.colors, tally.labels)
     work = partial(_Labelling, model, scene.shape, tile, step, table)
     with (
