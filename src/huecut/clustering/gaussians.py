@@ -144,6 +144,12 @@ def _whiten(covariances: np.ndarray, whiteners: np.ndarray, logs: np.ndarray) ->
 
 
 @kernel
+def _better(label: int, best: float, cluster: int, cost: float) -> tuple[np.int32, float]:
+    """By arithmetic, because a conditional store is slow in vector form."""
+    return np.int32(label ^ (label ^ cluster) * (cost < best)), min(best, cost)
+
+
+@kernel
 def _cheapest(
     points: np.ndarray,
     start: int,
@@ -175,7 +181,9 @@ def _cheapest(
                 for i in range(count):
                     x, y, z = block[0, i] - x0, block[1, i] - y0, block[2, i] - z0
                     u, v, w = a * x, b * x + c * y, d * x + e * y + f * z
-                    cost[i] = offset + u * u + v * v + w * w
+                    label[i], best[i] = _better(
+                        label[i], best[i], cluster, offset + u * u + v * v + w * w
+                    )
             else:
                 for i in range(count):
                     cost[i] = offset
@@ -188,7 +196,5 @@ def _cheapest(
                             along[i] += factor * (block[column, i] - x0)
                     for i in range(count):
                         cost[i] += along[i] * along[i]
-            for i in range(count):
-                # Arithmetic, because a conditional store is slow in vector form.
-                label[i] += (cluster - label[i]) * (cost[i] < best[i])
-                best[i] = min(best[i], cost[i])
+                for i in range(count):
+                    label[i], best[i] = _better(label[i], best[i], cluster, cost[i])

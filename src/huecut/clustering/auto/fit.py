@@ -85,14 +85,19 @@ def survey(
     else:  # A photo cut down to a palette: each colour stands for the gap around it.
         side = 1.5 * _wide_gap(points)
     hills = find_hills(cells, surroundings.probes, surroundings.seen, least, side)
-    marked = Masses(
-        np.vstack([cells.points, hills]).compress(hills >= 0, 1), cells.weights[hills >= 0]
-    )
-    if not surroundings.is_study:  # Thinning could lose a hill that only one image has.
-        marked = thin(marked, _MOST_CELLS)
-    cells = Masses(marked.points[:-1], marked.weights)
+    if hills.min() < 0:
+        on_hill = hills >= 0
+        cells = Masses(cells.points.compress(on_hill, axis=1), cells.weights[on_hill])
+        hills = hills[on_hill]
+    # Not in a study, where thinning could lose a hill that only one image has.
+    if len(hills) > _MOST_CELLS and not surroundings.is_study:
+        marked = thin(Masses(np.vstack([cells.points, hills]), cells.weights), _MOST_CELLS)
+        cells, hills = (
+            Masses(marked.points[:-1], marked.weights),
+            marked.points[-1].astype(np.int32),
+        )
     wanted = _MOST_PIECES if surroundings.is_study else min(max(_PIECES, count or 0), _MOST_PIECES)
-    pieces = cut_pieces(cells, marked.points[-1].astype(np.int32), wanted - 1)
+    pieces = cut_pieces(cells, hills, wanted - 1)
     probed = pieces.gaussians.predict(surroundings.probes).reshape(surroundings.seen.shape)
     return Survey(cells, side**2 / 12, pieces, probed, surroundings)
 

@@ -128,21 +128,26 @@ def _climb(
     peaks: np.ndarray,
 ) -> None:
     """Give each bin its highest neighbour's peak. Where hills meet, a slight one is absorbed."""
+    higher = np.empty(around.shape[1] + 1, np.int64)
     for place in downwards:
-        uphill = place
-        for step in range(around.shape[1]):
-            other = around[place, step]
-            seen = other >= 0 and peaks[other] >= 0
-            if seen and (uphill == place or heights[other] > heights[uphill]):
-                uphill = other
-        if uphill == place:
+        count = np.uint64(0)
+        for step in range(around.shape[1]):  # Listed without branches, which could not be foreseen.
+            other = higher[count] = around[place, step]
+            count += np.uint64((other >= 0) & (peaks[np.uint64(max(other, 0))] >= 0))
+        if count == 0:
             peaks[place] = place
             continue
+        uphill, top, is_border = higher[0], heights[higher[0]], False
+        for step in range(count):
+            other = higher[step]
+            uphill += (other - uphill) * (heights[np.uint64(other)] > top)
+            top = max(top, heights[np.uint64(other)])
+            is_border |= peaks[np.uint64(other)] != peaks[higher[0]]
         own = peaks[place] = _peak_of(peaks, uphill)
         weights[own] += weights[place]
-        for step in range(around.shape[1]):
-            other = around[place, step]
-            if other >= 0 and peaks[other] >= 0 and peaks[other] != own:
+        for step in range(count if is_border else np.uint64(0)):
+            other = higher[step]
+            if peaks[other] != own:
                 high, low = own, _peak_of(peaks, other)
                 if heights[low] > heights[high]:
                     high, low = low, high

@@ -30,10 +30,11 @@ def cut_pieces(cells: Masses, hills: np.ndarray, cuts: int) -> Pieces:
         gaussians = _gaussians_of(cells, labels, 1.0)
         labels = gaussians.predict(points)
     # A piece that won no cell has nothing to be joined by, yet could still win a stray colour.
-    used = np.bincount(labels, minlength=gaussians.n_clusters) > 0
-    count, labels = int(used.sum()), (used.cumsum() - 1)[labels]
-    parts = gaussians.means[used], gaussians.covariances[used], gaussians.offsets[used]
-    gaussians = Gaussians(*parts, np.arange(count))
+    used = np.bincount(labels, minlength=len(gaussians.means)) > 0
+    count = int(used.sum())
+    if count < len(used):
+        parts = gaussians.means[used], gaussians.covariances[used], gaussians.offsets[used]
+        gaussians, labels = Gaussians(*parts, np.arange(count)), (used.cumsum() - 1)[labels]
     shared = np.bincount(labels * found + hills, weights, count * found)
     return Pieces(gaussians, labels, shared.reshape(count, found).argmax(axis=1))
 
