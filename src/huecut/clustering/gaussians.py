@@ -37,25 +37,6 @@ def whiten(covariances: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return whiteners, logs
 
 
-def cheapest(
-    points: np.ndarray,
-    means: np.ndarray,
-    whiteners: np.ndarray,
-    offsets: np.ndarray,
-    clusters: np.ndarray,
-) -> tuple[np.ndarray, np.ndarray]:
-    """As `Gaussians.cheapest`. Single precision is twice as fast, and colours need no more."""
-    n, points = points.shape[1], frozen(points)
-    labels, costs = np.empty(n, np.int32), np.empty(n, np.float32)
-    means, whiteners, offsets = (a.astype(np.float32, "C") for a in (means, whiteners, offsets))
-    parts = means, whiteners, offsets, clusters.astype(np.int32)
-    parallel_map(
-        lambda span: _cheapest(points, span.start, *parts, labels[span], costs[span]),
-        spans(n, _POINTS_PER_THREAD),
-    )
-    return labels, costs
-
-
 @dataclass(frozen=True, eq=False)
 class Gaussians(Assignment):
     """A component costs its squared Mahalanobis distance plus its offset; the cheapest wins."""
@@ -85,12 +66,21 @@ class Gaussians(Assignment):
         return self.means.shape[1]
 
     @cached_property
-    def _whiteners(self) -> np.ndarray:
-        return whiten(self.covariances)[0]
+    def _parts(self) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+        """For the kernel. Single precision is twice as fast, and colours need no more."""
+        floats = self.means, whiten(self.covariances)[0], self.offsets
+        means, whiteners, offsets = (part.astype(np.float32, "C") for part in floats)
+        return means, whiteners, offsets, self.clusters.astype(np.int32)
 
     def cheapest(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Each point's cluster, and the cost of its component."""
-        return cheapest(points, self.means, self._whiteners, self.offsets, self.clusters)
+        n, points, parts = points.shape[1], frozen(points), self._parts
+        labels, costs = np.empty(n, np.int32), np.empty(n, np.float32)
+        parallel_map(
+            lambda span: _cheapest(points, span.start, *parts, labels[span], costs[span]),
+            spans(n, _POINTS_PER_THREAD),
+        )
+        return labels, costs
 
     def predict(self, points: np.ndarray) -> np.ndarray:
         return self.cheapest(points)[0]
