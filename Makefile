@@ -1,4 +1,4 @@
-PYTHON ?= python3
+PYTHON ?= python$(shell cat .python-version)
 BIN := .venv/bin
 
 .PHONY: demo test lint check-install dev
@@ -20,6 +20,8 @@ check-install: dev  ## Install from a wheel and from git, away from the checkout
 dev: .venv/.developing
 
 $(BIN)/python:
+	@$(PYTHON) -c '' 2>/dev/null || { echo "$(PYTHON) is missing: install it, or give another" \
+	  "as PYTHON=. On 3.15, pip compiles scikit-image for some minutes." >&2; exit 1; }
 	$(PYTHON) -m venv .venv
 
 .venv/.installed: pyproject.toml | $(BIN)/python

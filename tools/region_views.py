@@ -60,7 +60,9 @@ def collage(materials: list[np.ndarray], rng: np.random.Generator) -> Annotated:
     kinds = np.zeros((height, width), np.intp)
     for kind in range(1, rng.integers(2, 5)):
         noise = rng.standard_normal((2, height, width))
-        coarse, fine = map(ndimage.gaussian_filter, noise, (rng.uniform(8, 35), rng.uniform(2, 5)))
+        coarse, fine = map(
+            ndimage.gaussian_filter, noise, (rng.uniform(8, 35), rng.uniform(2, 5)), strict=True
+        )
         field = coarse / coarse.std() + rng.uniform(0, 0.7) * fine / fine.std()
         kinds[field > np.quantile(field, rng.uniform(0.75, 0.97))] = kind
     rgb = np.zeros((height, width, 3))

@@ -25,7 +25,7 @@ class Census:
     smallest_image: int  # counted pixels, by which `auto` judges what is too small to matter
     images: int = 1
 
-    def __add__(self, other: "Census") -> "Census":
+    def __add__(self, other: Census) -> Census:
         """Join two blocks of one image."""
         probes = self.probes and other.probes and self.probes + other.probes
         pixels = self.smallest_image + other.smallest_image

@@ -19,13 +19,13 @@ class KnownColors(NamedTuple):
     weights: np.ndarray  # (m,) int64
     clusters: np.ndarray  # (m,) int32
 
-    def reduced(self) -> "KnownColors":
+    def reduced(self) -> KnownColors:
         """A few thousand at most, with each cluster's weight intact. Repeating changes nothing.
 
         Near colours sort together, so each run of them is stood for by its commonest.
         """
         sizes = np.bincount(self.clusters)
-        most = max(_FEWEST_PER_CLUSTER, _SAMPLE_SIZE // np.count_nonzero(sizes))
+        most = max(_FEWEST_PER_CLUSTER, _SAMPLE_SIZE // int(np.count_nonzero(sizes)))
         order = np.argsort(self.clusters.astype(np.uint16), kind="stable")
         ends = np.cumsum(sizes)
         starts = np.concatenate(

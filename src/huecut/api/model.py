@@ -48,7 +48,7 @@ class Model:
     known: KnownColors
 
     @classmethod
-    def from_colors(cls, colors: Mapping[str, Any], **options: Any) -> "Model":
+    def from_colors(cls, colors: Mapping[str, Any], **options: Any) -> Model:
         """A class for each named colour, in that order; a pixel takes the nearest one's.
 
         A colour is a CSS name, "#rrggbb" or (r, g, b). `options` are those of `cluster`.
@@ -151,13 +151,13 @@ class Model:
         classes = ", ".join(f"{label} ({name})" for label, name in enumerate(self.names, 1))
         raise HuecutError(f"there is no class {which!r}; the classes are {classes}")
 
-    def rename(self, names: Mapping[Any, str]) -> "Model":
+    def rename(self, names: Mapping[Any, str]) -> Model:
         """Name classes: `model.rename({1: "soil", 2: "leaf"})`."""
         given = self._given_names | {self.label_of(which): name for which, name in names.items()}
         named = model_file.class_names(given, len(self.names))
         return replace(self, summary=replace(self.summary, names=named))
 
-    def merge(self, classes: Iterable[Class], name: str | None = None) -> "Model":
+    def merge(self, classes: Iterable[Class], name: str | None = None) -> Model:
         """Make one class of several. Without `name`, it takes that of the largest named one."""
         labels, names = self._labels_of(classes), self._given_names
         if len(labels) < 2:
@@ -168,7 +168,7 @@ class Model:
         merged = np.where(np.isin(self.cluster_labels, labels), labels[0], self.cluster_labels)
         return _numbered(self.settings, self.assignment, merged, self.known, names)
 
-    def exclude(self, classes: Class | Iterable[Class]) -> "Model":
+    def exclude(self, classes: Class | Iterable[Class]) -> Model:
         """Give these classes' pixels label 0, so that shares are of the rest."""
         labels = self._labels_of(classes)
         if len(labels) == len(self.names):
@@ -176,7 +176,7 @@ class Model:
         kept = np.where(np.isin(self.cluster_labels, labels), 0, self.cluster_labels)
         return _numbered(self.settings, self.assignment, kept, self.known, self._given_names)
 
-    def split(self, cls: Class, into: int = 2) -> "Model":
+    def split(self, cls: Class, into: int = 2) -> Model:
         """Cut a class `into` several by colour. The pieces of "leaf" are "leaf 1", "leaf 2"..."""
         label, n, known = self.label_of(cls), len(self.names), self.known
         cuts = check_integer("into", into, 2, MOST_CLASSES - n + 1) - 1

@@ -23,7 +23,7 @@ class Tally:
     totals: np.ndarray  # (n + 1, 4) `color_totals` of labels 0..n
     labels: np.ndarray | None = None  # of `counts`' colours, where they are still known
 
-    def __add__(self, other: "Tally") -> "Tally":
+    def __add__(self, other: Tally) -> Tally:
         return Tally(self.counts + other.counts, self.totals + other.totals)
 
 

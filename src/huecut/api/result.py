@@ -27,7 +27,7 @@ class Result(Labelling):
     same classes; regions have none.
     """
 
-    model: "Model | None" = None
+    model: Model | None = None
 
     def save(self, path: str | PathLike[str], **options: Any) -> None:
         """Write labels (.png, .tif), the table (.csv, .json), outlines (.svg, .geojson) or palette.

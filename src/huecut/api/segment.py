@@ -25,7 +25,7 @@ class RegionResult(Result):
 
     hierarchy: Hierarchy
 
-    def cut(self, *, n_regions: int | None = None, detail: float = 0.5) -> "RegionResult":
+    def cut(self, *, n_regions: int | None = None, detail: float = 0.5) -> RegionResult:
         """Another level of the same hierarchy, with the options of `segment`."""
         _check_cut(n_regions, detail)
         return _cut(self.hierarchy, self.provenance, n_regions, detail)

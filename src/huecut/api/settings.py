@@ -36,7 +36,7 @@ class Settings:
                 raise HuecutError(f"method {self.method} has no option {name!r}; {own}")
 
     @classmethod
-    def from_options(cls, **options: Any) -> "Settings":
+    def from_options(cls, **options: Any) -> Settings:
         """Sort flat keywords into general, reading and the method's own options."""
         general = {name: options.pop(name) for name in _GENERAL if name in options}
         reading = {name: options.pop(name) for name in _READING if name in options}

@@ -61,7 +61,7 @@ def evaluate(
     (_print_json if json else _print_table)(found)
 
 
-def _print_json(found: "Evaluation") -> None:
+def _print_json(found: Evaluation) -> None:
     from huecut.cli.terminal import print_json
 
     print_json(
@@ -75,7 +75,7 @@ def _print_json(found: "Evaluation") -> None:
     )
 
 
-def _print_table(found: "Evaluation") -> None:
+def _print_table(found: Evaluation) -> None:
     from huecut.cli.terminal import counted, say
     from huecut.io.exports.text import printable
 

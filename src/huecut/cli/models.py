@@ -131,7 +131,7 @@ def edit(
     _show(edited, out or model, json)
 
 
-def _show(model: "Model", path: Path, json: bool) -> None:
+def _show(model: Model, path: Path, json: bool) -> None:
     from huecut.cli.terminal import print_json, print_table
     from huecut.io.exports.tables import rows
 

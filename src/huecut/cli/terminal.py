@@ -108,7 +108,7 @@ class Display(Watcher):
             redirect_stderr=False,
         )
 
-    def __enter__(self) -> "Display":
+    def __enter__(self) -> Display:
         self._listening = blocks.progress.set(self._blocks_done)
         return self
 

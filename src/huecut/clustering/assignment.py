@@ -7,7 +7,7 @@ options, trusts its points, and gives the same answer at every thread count.
 """
 
 from abc import ABC, abstractmethod
-from typing import Generic, NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
@@ -35,10 +35,7 @@ class Assignment(ABC):
         """(n,) int32 in 0..n_clusters - 1. A point's label depends on that point alone."""
 
 
-Fitted = TypeVar("Fitted", bound=Assignment, covariant=True)
-
-
-class Clustering(NamedTuple, Generic[Fitted]):
+class Clustering[Fitted: Assignment](NamedTuple):
     """A fitted assignment, and `assignment.predict(points)` for the points it was fitted on."""
 
     assignment: Fitted

@@ -53,7 +53,7 @@ class Gaussians(Assignment):
         require(self.clusters.min() >= 0, "a component has a negative cluster")
 
     @classmethod
-    def around(cls, means: np.ndarray, covariances: np.ndarray) -> "Gaussians":
+    def around(cls, means: np.ndarray, covariances: np.ndarray) -> Gaussians:
         """One cluster for each mean, by Mahalanobis distance alone."""
         return cls(means, covariances, np.zeros(len(means)), np.arange(len(means)))
 

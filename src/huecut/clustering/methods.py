@@ -19,7 +19,7 @@ class Method(NamedTuple):
         return import_module(f"huecut.clustering.{self.module_name}")
 
     @property
-    def fit(self) -> Callable[..., "Clustering"]:
+    def fit(self) -> Callable[..., Clustering]:
         return getattr(self.module, f"fit_{self.name}")
 
     @property

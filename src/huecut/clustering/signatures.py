@@ -30,10 +30,10 @@ class SignatureList(NamedTuple):
     signatures: np.ndarray  # (L, count)
     weights: np.ndarray  # (count,)
 
-    def select(self, which: np.ndarray | slice) -> "SignatureList":
+    def select(self, which: np.ndarray | slice) -> SignatureList:
         return SignatureList(self.signatures[:, which], self.weights[which])
 
-    def heaviest_first(self) -> "SignatureList":
+    def heaviest_first(self) -> SignatureList:
         return self.select(np.argsort(-self.weights, kind="stable"))
 
 

@@ -23,7 +23,7 @@ class BandSample:
     def __len__(self) -> int:
         return len(self.ranks)
 
-    def __add__(self, other: "BandSample") -> "BandSample":
+    def __add__(self, other: BandSample) -> BandSample:
         ranks = np.concatenate([self.ranks, other.ranks])
         kept = np.argsort(ranks, kind="stable")[:_SAMPLE_SIZE]
         values = np.concatenate([self.values, other.values])

@@ -34,7 +34,7 @@ class ColorCounts:
     def __len__(self) -> int:
         return len(self.keys)
 
-    def __add__(self, other: "ColorCounts") -> "ColorCounts":
+    def __add__(self, other: ColorCounts) -> ColorCounts:
         keys = np.empty(min(len(self) + len(other), 1 << 24), np.uint32)
         weights = np.empty(len(keys), np.int64)
         size = _merge(self.keys, self.weights, other.keys, other.weights, keys, weights)

@@ -29,7 +29,7 @@ class Probes:
     colors: np.ndarray  # (6, p, bands) uint8, 0 where not seen
     seen: np.ndarray  # (6, p) bool
 
-    def __add__(self, other: "Probes") -> "Probes":
+    def __add__(self, other: Probes) -> Probes:
         """Join what two blocks of one image saw."""
         return Probes(self.colors | other.colors, self.seen | other.seen)
 

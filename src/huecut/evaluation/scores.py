@@ -33,7 +33,7 @@ class Overlaps(NamedTuple):
         areas = self.found_areas[self.found] + self.true_areas[self.true]
         return self.pixels / (areas - self.pixels)
 
-    def relabelled(self, table: np.ndarray) -> "Overlaps":
+    def relabelled(self, table: np.ndarray) -> Overlaps:
         """The overlaps after found label i becomes `table[i]`, without a pass over the pixels."""
         return _count_pairs(table[self.found], self.true, self.pixels)
 

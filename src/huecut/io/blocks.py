@@ -124,7 +124,7 @@ class Sweep:
         self._windows = plan_blocks(scene).windows
         self._outcomes = self._on_threads() if client is None else self._on_cluster(client)
 
-    def __enter__(self) -> "Sweep":
+    def __enter__(self) -> Sweep:
         return self
 
     def __exit__(self, *error: object) -> None:
@@ -146,7 +146,7 @@ class Sweep:
         if total is not None:
             self.total = total if self.total is None else self.total + total
 
-    def _on_threads(self) -> Generator[Any, None, None]:
+    def _on_threads(self) -> Generator[Any]:
         threads = min(thread_count(), _MOST_BLOCKS)
         share = -(-thread_count() // threads)  # Further cores decode a block's tiles.
         works: defaultdict[int, Work] = defaultdict(self._new_work)
@@ -160,7 +160,7 @@ class Sweep:
         while works:  # One at a time, so that each table is freed before the next total is made.
             self._add(works.popitem()[1].total())
 
-    def _on_cluster(self, client: Any) -> Generator[Any, None, None]:
+    def _on_cluster(self, client: Any) -> Generator[Any]:
         threads, windows = max(1, sum(client.nthreads().values())), self._windows
         size = min(_BLOCKS_PER_TASK, -(-len(windows) // (4 * threads)))
         batches = [np.array(windows[i : i + size]) for i in range(0, len(windows), size)]
@@ -174,9 +174,7 @@ class Sweep:
                 yield from outcomes
 
 
-def _in_order(
-    submit: Callable[[Any], Any], items: list[Any], ahead: int
-) -> Generator[Any, None, None]:
+def _in_order(submit: Callable[[Any], Any], items: list[Any], ahead: int) -> Generator[Any]:
     pending: deque[Any] = deque()
     try:
         for item in items:

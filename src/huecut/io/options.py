@@ -57,7 +57,7 @@ class ReadOptions:
         for name, value in checked.items():
             object.__setattr__(self, name, value)
 
-    def pinned_to(self, provenance: "Provenance") -> "ReadOptions":
+    def pinned_to(self, provenance: Provenance) -> ReadOptions:
         """These options, fixed to the scale on which one image was read. The first pin holds."""
         is_aside = self.value_range not in (None, provenance.value_range)  # 8-bit among deep files
         if self.sample_type is not None or is_aside:
@@ -72,7 +72,7 @@ def parse_color(color: Any) -> tuple[int, int, int]:
     try:
         levels = ImageColor.getrgb(color) if isinstance(color, str) else color
         red, green, blue = (check_integer("", level, 0, 255) for level in levels)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise HuecutError(
             f'{color!r} is not a colour: give a name, "#rrggbb" or three numbers in 0..255'
         ) from None

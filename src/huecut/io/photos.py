@@ -4,6 +4,7 @@ Pillow reads every header. imagecodecs decodes JPEG and PNG, as it is faster and
 """
 
 import re
+import threading
 from dataclasses import replace
 from importlib import import_module
 from typing import Any, BinaryIO
@@ -33,6 +34,7 @@ _OPENERS = (
     (rb"....ftyp(....){0,12}avi[fs]", "PIL.AvifImagePlugin", "AvifImageFile"),
     (rb"....ftyp(hei[cxms]|hev[cxms]|m[is]f1)", "pillow_heif", "HeifImageFile"),
 )
+_OPENING = threading.Lock()
 _ORIENTATION = 0x0112
 _EXPANDED_MODES = {"La": "LA", "PA": "RGBA", "RGBa": "RGBA"} | dict.fromkeys(
     ("HSV", "LAB", "RGBX", "YCbCr"), "RGB"
@@ -41,7 +43,12 @@ _EXPANDED_MODES = {"La": "LA", "PA": "RGBA", "RGBa": "RGBA"} | dict.fromkeys(
 
 def open_photo(file: BinaryIO, start: bytes, page: int | None, limit: int) -> ArraySource:
     """Decode a file that begins with `start`, unless its header says that it is past `limit`."""
-    image = _opener(start)(file)
+    with _OPENING:  # Some openers check Pillow's limit themselves; `limit` stands in for it.
+        usual, Image.MAX_IMAGE_PIXELS = Image.MAX_IMAGE_PIXELS, None
+        try:
+            image = _opener(start)(file)
+        finally:
+            Image.MAX_IMAGE_PIXELS = usual
     check_size((image.height, image.width), 3, limit)
     frames = _frames(image)
     frame = frames[choose_page(len(frames), page)]
@@ -92,7 +99,7 @@ def _frames(image: Any) -> list[int]:
         try:
             image.seek(frame)
             kinds.append((image.size, image.mode))
-        except (ValueError, SyntaxError):  # Editors drop these extras and keep their index.
+        except ValueError, SyntaxError:  # Editors drop these extras and keep their index.
             break
     image.seek(0)
     return [frame for frame, kind in enumerate(kinds) if kind == kinds[0]]
@@ -192,5 +199,5 @@ def _orientation(image: Image.Image) -> int:
     try:
         # Not image.getexif(), which decodes a PNG again.
         return known_orientation(Image.Image.getexif(image).get(_ORIENTATION))
-    except (SyntaxError, ValueError, OSError):  # Viewers show a photo with broken EXIF as stored.
+    except SyntaxError, ValueError, OSError:  # Viewers show a photo with broken EXIF as stored.
         return 1

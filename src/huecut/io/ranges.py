@@ -25,7 +25,7 @@ class Extent(NamedTuple):
     high: float = -math.inf
     is_widened: bool = True  # All are 8-bit levels times 257, as 16-bit copies of photos hold.
 
-    def join(self, other: "Extent") -> "Extent":
+    def join(self, other: Extent) -> Extent:
         widened = self.is_widened and other.is_widened
         return Extent(min(self.low, other.low), max(self.high, other.high), widened)
 

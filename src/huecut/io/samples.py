@@ -1,21 +1,20 @@
 """Passes over stored samples, a strip at a time, so that no temporary is the size of the image."""
 
 from collections.abc import Callable
-from typing import TypeVar
 
 import numpy as np
 
 from huecut.runtime.jit import frozen, kernel
 from huecut.runtime.threads import parallel_map, spans
 
-Outcome = TypeVar("Outcome")
-
 _STRIP_SAMPLES = 1 << 18  # stays in the cache between the steps of a pass
 _STRIPS_PER_THREAD = 8
 _TILE = 64
 
 
-def map_strips(function: Callable[[slice], Outcome], shape: tuple[int, ...]) -> list[Outcome]:
+def map_strips[Outcome](
+    function: Callable[[slice], Outcome], shape: tuple[int, ...]
+) -> list[Outcome]:
     """`function` of each slice of rows of an (h, w, bands) array, on all threads."""
     step = max(1, _STRIP_SAMPLES // (shape[1] * shape[2]))
     strips = [slice(top, top + step) for top in range(0, shape[0], step)]

@@ -60,7 +60,7 @@ class Source(ABC):
     def read(self, window: Window) -> Samples:
         """A window of the stored image. Several threads may call this at once."""
 
-    def overviews(self) -> list["Source"]:
+    def overviews(self) -> list[Source]:
         """Smaller copies that hold all that this image does."""
         return []
 
@@ -169,7 +169,7 @@ def decoding() -> Iterator[None]:
     token = _is_decoding.set(True)
     try:
         yield
-    except (HuecutError, MemoryError):
+    except HuecutError, MemoryError:
         raise
     except Exception as error:  # Decoders fail on bad bytes with every kind of exception.
         if isinstance(error, OSError) and error.strerror and error.filename:

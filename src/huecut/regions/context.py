@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 
 from huecut.regions.region_graph import HISTOGRAMS, RegionGraph
-from huecut.regions.together import both
 from huecut.runtime.jit import fast_kernel
+from huecut.runtime.threads import both
 
 _WALKS = 32
 

@@ -6,9 +6,8 @@ import numpy as np
 
 from huecut.color.spaces import to_space
 from huecut.regions.filters import blur, halve, slopes
-from huecut.regions.together import both
 from huecut.runtime.jit import fast_kernel
-from huecut.runtime.threads import parallel_map
+from huecut.runtime.threads import both, parallel_map
 
 TEXTURE_BINS = 16
 _BAND = 1 << 14

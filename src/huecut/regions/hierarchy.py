@@ -43,7 +43,7 @@ class Hierarchy:
     typical: np.ndarray  # (most, 3) a colour that occurs in each leaf
 
     @classmethod
-    def over(cls, leaves: Leaves, rgb: np.ndarray) -> "Hierarchy":
+    def over(cls, leaves: Leaves, rgb: np.ndarray) -> Hierarchy:
         runs, owners, count = leaves.runs, leaves.owners, leaves.total
         used = join(leaves.pairs, count)[2]
         middles = rgb.reshape(-1, 3).take((runs.starts + runs.stops) >> 1, axis=0)

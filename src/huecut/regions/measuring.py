@@ -8,9 +8,9 @@ from huecut.regions.pyramid import Level, filled
 from huecut.regions.region_graph import HISTOGRAMS, RegionGraph
 from huecut.regions.runs import encode
 from huecut.regions.superpixels import superpixels
-from huecut.regions.together import both
 from huecut.regions.words import color_words, spread_counts
 from huecut.runtime.jit import fast_kernel
+from huecut.runtime.threads import both
 
 _USUAL_PIXELS, _LEAST_SCALE = 481 * 321, 0.4
 _CELL = 10

@@ -64,7 +64,7 @@ class Quadratic:
     weights: np.ndarray  # lower triangular, padded with zeros to a multiple of eight
 
     @classmethod
-    def of(cls, low: list[float], high: list[float], weights: list[list[float]]) -> "Quadratic":
+    def of(cls, low: list[float], high: list[float], weights: list[list[float]]) -> Quadratic:
         side = -(-len(weights) // 8) * 8
         square = np.zeros((side, side), np.float32)
         for row, values in zip(square, weights, strict=False):

@@ -29,12 +29,12 @@ class RegionGraph(NamedTuple):
     def lengths(self) -> np.ndarray:
         return self.borders[:, SIGNED]
 
-    def with_cues(self, cues: list[np.ndarray]) -> "RegionGraph":
+    def with_cues(self, cues: list[np.ndarray]) -> RegionGraph:
         """This graph with more cues, each given as its mean along every border."""
         sums = np.column_stack(cues) * self.lengths[:, None]
         return self._replace(borders=np.hstack([self.borders, sums], dtype=np.float32))
 
-    def contracted(self, groups: np.ndarray, count: int) -> "RegionGraph":
+    def contracted(self, groups: np.ndarray, count: int) -> RegionGraph:
         """The graph of `count` larger regions; `groups` says which each present one joins."""
         ends = groups.take(self.pairs)
         pairs, rows = distinct_pairs(ends)

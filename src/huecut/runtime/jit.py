@@ -25,12 +25,12 @@ class _DiskCache(FunctionCache):
         rtsys.initialize(context)
         try:
             return self._load_overload(signature, context)
-        except (AttributeError, ImportError):  # An earlier release cached a type that has gone.
+        except AttributeError, ImportError:  # An earlier release cached a type that has gone.
             self.flush()
             return None
 
 
-def _declare(function: Function, **flags: Any) -> Function:
+def _declare[Function: Callable[..., Any]](function: Function, **flags: Any) -> Function:
     flags |= {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
     dispatcher = numba.njit(**flags)(function)
     with suppress(RuntimeError):  # Nowhere is writable: compile in each process instead.
@@ -38,12 +38,12 @@ def _declare(function: Function, **flags: Any) -> Function:
     return cast(Function, dispatcher)
 
 
-def kernel(function: Function) -> Function:
+def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile on first call, cache on disk, release the GIL, and keep IEEE arithmetic."""
     return _declare(function, fastmath=False)  # Left unsaid, it is inherited from the caller.
 
 
-def fast_kernel(function: Function) -> Function:
+def fast_kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """A kernel whose sums may be reordered to vectorise them.
 
     A row's result may then depend on its place in the array, so never label points with one.

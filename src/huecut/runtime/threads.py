@@ -7,23 +7,17 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cache
 from itertools import pairwise
-from typing import TypeVar
+from operator import call
+from typing import cast
 
 from huecut.errors import check_integer
-
-Item = TypeVar("Item")
-Outcome = TypeVar("Outcome")
 
 _limit: ContextVar[int | None] = ContextVar("huecut_threads", default=None)
 
 
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
 @cache
 def _pool() -> ThreadPoolExecutor:
-    return ThreadPoolExecutor(_cores(), thread_name_prefix="huecut")
+    return ThreadPoolExecutor(os.process_cpu_count(), thread_name_prefix="huecut")
 
 
 if hasattr(os, "register_at_fork"):  # A child inherits the pool but not its threads.
@@ -32,7 +26,7 @@ if hasattr(os, "register_at_fork"):  # A child inherits the pool but not its thr
 
 def thread_count() -> int:
     """How many threads the calling thread may keep busy."""
-    return _limit.get() or _cores()
+    return _limit.get() or os.process_cpu_count() or 1
 
 
 @contextmanager
@@ -45,7 +39,9 @@ def limit_threads(count: int) -> Iterator[None]:
         _limit.reset(token)
 
 
-def parallel_map(function: Callable[[Item], Outcome], items: Iterable[Item]) -> list[Outcome]:
+def parallel_map[Item, Outcome](
+    function: Callable[[Item], Outcome], items: Iterable[Item]
+) -> list[Outcome]:
     """`function` of each item, in order. The caller works too, and nested calls run serially."""
     jobs = list(items)
     helpers = min(thread_count(), len(jobs)) - 1
@@ -69,6 +65,13 @@ def parallel_map(function: Callable[[Item], Outcome], items: Iterable[Item]) -> 
         if not future.cancel():
             future.result()
     return [outcomes[index] for index in range(len(jobs))]
+
+
+def both[First, Second](
+    first: Callable[[], First], second: Callable[[], Second]
+) -> tuple[First, Second]:
+    """The results of two calls, made on two threads where there are two."""
+    return cast(tuple[First, Second], tuple(parallel_map(call, (first, second))))
 
 
 def spans(length: int, at_least: int, at_most_parts: int | None = None) -> list[slice]:

@@ -30,7 +30,7 @@ class Grid(NamedTuple):
     step: int
 
     @classmethod
-    def over(cls, shape: tuple[int, int], most_cells: int) -> "Grid":
+    def over(cls, shape: tuple[int, int], most_cells: int) -> Grid:
         step = reduction_for(shape, most_cells)
         rows, columns = reduced_shape(shape, step)
         return cls(0, 0, columns, rows, step)

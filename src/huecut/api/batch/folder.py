@@ -75,7 +75,7 @@ class OutputFolder:
                 # A bad file may be mended or removed, unless the shared classes depend on it.
                 set() if self.plan["options"].get("shared") else failed,
             )
-        except (ValueError, KeyError, TypeError, AttributeError):
+        except ValueError, KeyError, TypeError, AttributeError:
             change = f"{MANIFEST} is damaged, or is not huecut's"
         if change:
             raise self.cannot_resume(change)

@@ -55,7 +55,7 @@ def _lock(path: Path, out: Path, stack: ExitStack) -> None:
     stack.callback(os.close, descriptor)
     try:
         fcntl.lockf(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except (BlockingIOError, PermissionError):
+    except BlockingIOError, PermissionError:
         raise HuecutError(f"another run is writing to {out}") from None
     except OSError:  # Some network disks have no locks.
         pass

@@ -113,7 +113,7 @@ def _become_worker(stop: Any) -> None:
     threading.Thread(target=follow_parent, daemon=True).start()
 
 
-def _stoppably(task: Callable[[], Outcome]) -> Outcome:
+def _stoppably[Outcome](task: Callable[[], Outcome]) -> Outcome:
     _between_tasks.release()
     try:
         return task()
@@ -222,7 +222,7 @@ class Workers:
 
     def map(
         self, work: Work[Outcome], items: Sequence[Input]
-    ) -> Generator[tuple[Input, Outcome | Failure], None, None]:
+    ) -> Generator[tuple[Input, Outcome | Failure]]:
         """Each item with its outcome, in order. Only a few are under way at any time."""
         if self.client is not None:
             yield from self._spread(_Cluster(self.client), work, items)
@@ -240,7 +240,7 @@ class Workers:
 
     def _spread(
         self, pool: _Processes | _Cluster, work: Work[Outcome], items: Sequence[Input]
-    ) -> Generator[tuple[Input, Outcome | Failure], None, None]:
+    ) -> Generator[tuple[Input, Outcome | Failure]]:
         chunks = _chunks(items, pool.count)
         waiting: deque[tuple[Any, list[Input]]] = deque()
         try:

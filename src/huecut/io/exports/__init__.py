@@ -55,13 +55,13 @@ def check_export_options(pixel_size: float | None, simplify: float) -> None:
 
 
 def export(
-    labelling: "Summary",
+    labelling: Summary,
     format: str,
     path: str | PathLike[str],
     *,
     pixel_size: float | None = None,
     simplify: float = 0.0,
-    image: "np.ndarray | None" = None,
+    image: np.ndarray | None = None,
 ) -> None:
     """Write `labelling` to `path` in one of `FORMATS`. For "masks", `path` is a folder.
 
@@ -84,13 +84,13 @@ def export(
 
 
 def save(
-    labelling: "Summary",
+    labelling: Summary,
     path: str | PathLike[str],
     *,
     format: str | None = None,
     pixel_size: float | None = None,
     simplify: float = 0.0,
-    image: "np.ndarray | None" = None,
+    image: np.ndarray | None = None,
 ) -> None:
     """`export` in the format that the file's ending names.
 
@@ -101,7 +101,7 @@ def save(
     export(labelling, format, path, pixel_size=pixel_size, simplify=simplify, image=image)
 
 
-def _format_named_by(path: Path, labelling: "Summary") -> str:
+def _format_named_by(path: Path, labelling: Summary) -> str:
     for name, format in FORMATS.items():
         if f".{path.name}".lower().endswith(format.suffix):
             return name

@@ -25,7 +25,7 @@ class Outlines(NamedTuple):
     polygons: np.ndarray  # polygon j is rings polygons[j]:polygons[j + 1]
     labels: np.ndarray  # label k is polygons labels[k]:labels[k + 1]
 
-    def of_label(self, label: int) -> "Outlines":
+    def of_label(self, label: int) -> Outlines:
         polygons = self.polygons[self.labels[label] : self.labels[label + 1] + 1]
         rings = self.rings[polygons[0] : polygons[-1] + 1]
         return Outlines(

@@ -77,7 +77,9 @@ def write_borders(labelling: Labelling, path: Path, *, image: np.ndarray | None)
     if image is None:
         raise HuecutError("the borders export needs image=, the pixels to draw on")
     picture = Image.fromarray(border_picture(labelling, image))
-    picture.thumbnail((_LONGEST_JPEG_SIDE, _LONGEST_JPEG_SIDE))
+    if (shrink := _LONGEST_JPEG_SIDE / max(picture.size)) < 1:
+        width, height = (max(1, round(side * shrink)) for side in picture.size)
+        picture = picture.resize((width, height))
     # Through a buffer, so that a full disk is reported as one rather than as an encoder error.
     encoded = BytesIO()
     picture.save(encoded, "JPEG", quality=90, subsampling=0)

@@ -24,7 +24,7 @@ def compress(values: np.ndarray) -> bytes:
     rows = np.empty((len(stored), 1 + stored.shape[1]), np.uint8)
     rows[:, 0] = 0  # each row's filter: none
     rows[:, 1:] = stored
-    return bytes(imagecodecs.zlibng_encode(rows, level=2))  # type: ignore[arg-type]
+    return bytes(imagecodecs.zlibng_encode(rows, level=2))
 
 
 def write(

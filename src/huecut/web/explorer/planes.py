@@ -42,7 +42,7 @@ def cloud(raster: Raster, grid: Grid, space: str) -> dict[str, Any]:
     points = to_space(colors[members[order]], space)
     points -= points.min(axis=1, keepdims=True, initial=np.inf)
     points *= 255 / points.max(axis=1, keepdims=True, initial=1e-9)
-    sizes = _SMALLEST_DOT + _DOT_GROWTH * (weights[order] / max(1, weights.max())) ** (1 / 3)
+    sizes = _SMALLEST_DOT + _DOT_GROWTH * (weights[order] / weights.max(initial=1)) ** (1 / 3)
     return {
         "axes": axes,
         "cells": members[order].tolist(),

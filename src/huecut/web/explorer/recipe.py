@@ -40,5 +40,5 @@ class Recipe(_Frozen):
     fitted_on: int | None = None  # the image whose classes these are, if not its own
     edits: tuple[Edit, ...] = ()
 
-    def counting(self, count: int | None) -> "Recipe":
+    def counting(self, count: int | None) -> Recipe:
         return self.model_copy(update={"count": count})
