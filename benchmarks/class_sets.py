@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
-from huecut.io.read import read_image, read_label_image
+from huecut.io.read.images import read_image, read_label_image
 
 SETS = ("plants", "blood-1", "blood-2")
 HALVES = {"tune": slice(0, None, 2), "report": slice(1, None, 2)}

@@ -13,7 +13,7 @@ from PIL import Image
 import huecut
 from benchmarks.inputs import enlarged, small_photos
 from benchmarks.measuring import milliseconds, run_python, show
-from huecut.io.exports import FORMATS, export
+from huecut.io.write import FORMATS, export
 
 # What a user would write instead: read, find labels, and write them and a picture.
 _SCRIPT = """

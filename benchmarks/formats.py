@@ -21,8 +21,8 @@ from PIL import Image, ImageCms, ImageOps
 from rasterio.enums import ColorInterp
 
 from huecut import HuecutError
-from huecut.io.options import ReadOptions
-from huecut.io.read import IMAGE_SUFFIXES, read_image
+from huecut.io.read.images import IMAGE_SUFFIXES, read_image
+from huecut.io.read.options import ReadOptions
 
 TOLERANCE = 2  # levels: decoders round differently
 THUMBNAIL = 96

@@ -20,7 +20,8 @@ import numpy as np
 import tifffile
 from PIL import Image
 
-from huecut.io.tiled_labels import encode_tiles, write_tiles
+import huecut
+from huecut.io.write.tiled_tiff import encode_tiles, write_tiles
 from huecut.raster import Window
 from huecut.runtime.threads import parallel_map, thread_count
 
@@ -71,22 +72,15 @@ def encode(labels, target):
 
 
 def cluster(source, target):
-    from huecut.api import large
-    from huecut.api.model import learn
-    from huecut.api.settings import Settings
+    from huecut import cluster_to_file
 
-    settings = Settings.from_options()
-    census = large.census_of(source, settings)
-    model = learn(census, settings)
-    large.apply_to_file(model, source, target, census=census)
-    model.save(source.with_suffix(".json"))
+    cluster_to_file(source, target)
 
 
 def apply(source, target):
-    from huecut import load_model
-    from huecut.api import large
+    from huecut import apply_to_file, load_model
 
-    large.apply_to_file(load_model(source.with_suffix(".json")), source, target)
+    apply_to_file(load_model(source.with_name("model.json")), source, target)
 
 
 def peak_megabytes():
@@ -124,6 +118,7 @@ def main():
         folder = Path(name)
         for size, path in (CELL, folder / "small.tif"), (side, folder / "large.tif"):
             make_input(path, size, arguments.compression)
+        huecut.fit(folder / "large.tif").save(folder / "model.json")
         steps = decode, cluster, apply, encode
         costs = {step: in_fresh_process(timed, step, folder) for step in steps}
     print(f"{side:,} x {side:,} pixels, {arguments.compression} tiles, {thread_count()} threads\n")

@@ -14,9 +14,9 @@ from PIL import Image, ImageDraw
 
 import huecut
 from huecut.evaluation.scores import Scores, pool, score
-from huecut.io.exports.pictures import border_picture, mean_color_picture
-from huecut.io.read import read_image
-from huecut.io.truth import read_truth
+from huecut.io.read.images import read_image
+from huecut.io.read.truth import read_truth
+from huecut.io.write.pictures import border_picture, mean_color_picture
 
 Labeller = Callable[[np.ndarray], np.ndarray]
 Photos = dict[str, tuple[np.ndarray, list[np.ndarray]]]

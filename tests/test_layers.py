@@ -3,36 +3,47 @@
 import ast
 import subprocess
 import sys
+from graphlib import TopologicalSorter
 from pathlib import Path
 
 import huecut
 
 DOWNWARDS = [
-    *("__main__", "cli", "web", "__init__", "estimators", "api", "io", "evaluation", "regions"),
-    *("color", "clustering", "labelling", "raster", "runtime", "errors"),
+    *("__main__", "cli", "web", "napari", "__init__", "estimators", "batch", "api", "pipeline"),
+    *("models", "io", "evaluation", "regions", "measure", "features", "color", "clustering"),
+    *("connectivity", "labelling", "stage", "raster", "runtime", "errors"),
 ]
+ROOT = Path(huecut.__file__).parent
+MODULES = {
+    ".".join(path.relative_to(ROOT.parent).with_suffix("").parts).removesuffix(".__init__"): path
+    for path in ROOT.rglob("*.py")
+}
 
 
-def imported_layers(path):
-    for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
-        if isinstance(node, ast.ImportFrom):
-            names = [f"{node.module}.{alias.name}" for alias in node.names]
-        else:
-            names = [alias.name for alias in node.names] if isinstance(node, ast.Import) else []
-        for package, layer, *_ in (f"{name}.".split(".") for name in names):
-            if package == "huecut" and layer != "__version__":
-                yield layer if layer in DOWNWARDS else "__init__"
+def imports_of(module):
+    """Of our own modules, wherever the statement stands."""
+    for node in ast.walk(ast.parse(MODULES[module].read_text(encoding="utf-8"))):
+        if isinstance(node, ast.Import):
+            yield from MODULES.keys() & {alias.name for alias in node.names}
+        elif isinstance(node, ast.ImportFrom) and node.module in MODULES:
+            for name in (f"{node.module}.{alias.name}" for alias in node.names):
+                if name != "huecut.__version__":
+                    yield name if name in MODULES else node.module
+
+
+def depth(module):
+    return DOWNWARDS.index(f"{module}.__init__".split(".")[1])
 
 
 def test_imports_point_down():
-    root = Path(huecut.__file__).parent
-    upwards = [
-        (str(path.relative_to(root)), layer)
-        for path in root.rglob("*.py")
-        for layer in imported_layers(path)
-        if DOWNWARDS.index(layer) < DOWNWARDS.index(Path(path.relative_to(root).parts[0]).stem)
-    ]
-    assert upwards == []
+    pairs = [(module, other) for module in MODULES for other in imports_of(module)]
+    assert len(pairs) > 300
+    assert [pair for pair in pairs if depth(pair[1]) < depth(pair[0])] == []
+
+
+def test_no_import_runs_in_a_circle():
+    order = TopologicalSorter({module: set(imports_of(module)) for module in MODULES})
+    assert set(order.static_order()) == set(MODULES)
 
 
 def test_warm_calls_load_no_slow_library():

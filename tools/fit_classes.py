@@ -15,16 +15,18 @@ import cma
 import numpy as np
 
 from benchmarks.class_sets import SETS, load_half
-from huecut.api.census import pool, take_census
-from huecut.api.finding import surroundings
-from huecut.api.settings import Settings
 from huecut.clustering.auto.fit import Survey, classes_of, survey
 from huecut.clustering.auto.joining import Evidence
 from huecut.clustering.gaussians import moments
 from huecut.color.counts import count_colors
 from huecut.color.spaces import to_space
 from huecut.evaluation.scores import Overlaps, mean_iou
-from huecut.io.read import read_image
+from huecut.io.read.images import read_image
+from huecut.models.fitting import image_context
+from huecut.models.histogram import pool
+from huecut.models.settings import Settings
+from huecut.pipeline.images import InMemory
+from huecut.pipeline.labels import take_histogram
 
 START = Evidence(bias=-2.0, lightness=0.7, size=0.4, segregation=1.5, valley=0.5, vividness=-0.3)
 STUDY_START = START._replace(lightness=1.7, size=0.25, segregation=2.0)  # Hue drifts more.
@@ -48,9 +50,12 @@ class Case(NamedTuple):
 
 
 def prepare(fitted: list[Pair], scored: list[Pair]) -> Case:
-    census = pool(take_census(read_image(image), Settings()) for image, _ in fitted)
-    points, weights = to_space(census.counts.colors, "lab"), census.counts.weights.astype(float)
-    found = survey(points, weights, surroundings(census, "lab"))
+    histogram = pool(take_histogram(InMemory(read_image(image)), Settings()) for image, _ in fitted)
+    points, weights = (
+        to_space(histogram.counts.colors, "lab"),
+        histogram.counts.weights.astype(float),
+    )
+    found = survey(points, weights, image_context(histogram, "lab"))
     pieces = found.pieces.gaussians
 
     def by_piece(image: np.ndarray, where: np.ndarray) -> np.ndarray:

@@ -18,17 +18,17 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import expit
 
+from huecut.connectivity.graphs import join
 from huecut.evaluation.scores import Overlaps, count_overlaps, region_scores
-from huecut.io.read import read_image
-from huecut.io.truth import read_truth
-from huecut.regions.context import with_context
-from huecut.regions.features import pair_features
-from huecut.regions.graphs import join
-from huecut.regions.measuring import superpixel_graph
-from huecut.regions.merging import Tree, merge_regions
-from huecut.regions.odds import FITTED_PATH, Quadratic
-from huecut.regions.pyramid import Level
-from huecut.regions.region_graph import HISTOGRAMS, RegionGraph
+from huecut.io.read.images import read_image
+from huecut.io.read.truth import read_truth
+from huecut.regions.edges.classifier import FITTED_PATH, Quadratic
+from huecut.regions.edges.context import with_context
+from huecut.regions.edges.features import pair_features
+from huecut.regions.edges.measuring import superpixel_graph
+from huecut.regions.edges.region_graph import HISTOGRAMS, RegionGraph
+from huecut.regions.hierarchy.merging import Tree, merge_regions
+from huecut.regions.superpixels.pyramid import PyramidLevel
 from huecut.runtime.jit import frozen
 from tools.region_views import ORDINARY, OTHERS_WEIGHT, view_makers
 
@@ -70,7 +70,7 @@ def load_views(data: Path) -> list[View]:
     views, makers = [], view_makers(photos)
     for (index, photo), (kind, make) in product(enumerate(photos), makers.items()):
         rgb, truths = make(photo)
-        labels, graph = superpixel_graph(Level(frozen(rgb), None))
+        labels, graph = superpixel_graph(PyramidLevel(frozen(rgb), None))
         views.append(View(index, kind, graph, [count_overlaps(labels, truth) for truth in truths]))
     return views
 

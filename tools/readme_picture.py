@@ -5,7 +5,7 @@ from PIL import Image, ImageDraw
 from skimage import data
 
 import huecut
-from huecut.io.exports.pictures import border_picture, mean_color_picture
+from huecut.io.write.pictures import border_picture, mean_color_picture
 
 photo = data.coffee()
 panels = {

@@ -16,11 +16,11 @@ import huecut
 from benchmarks.measuring import milliseconds
 from benchmarks.papers.shared import Photo, save, show_pictures, table, val_photos
 from huecut import estimators
-from huecut.clustering.hill_climbing import fit_hc
 from huecut.clustering.methods import METHODS
+from huecut.clustering.projective.hill_climbing import fit_hc
 from huecut.color.spaces import to_space
 from huecut.evaluation.scores import count_overlaps, covering, pool, score
-from huecut.io.exports.pictures import mean_color_picture
+from huecut.io.write.pictures import mean_color_picture
 from tests.planted import SETTINGS, planted_subspaces
 
 TIMED = ("hc", "hcpc", "revbh")

@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.figure import Figure
 from PIL import Image
 
-from huecut.io.truth import read_truth
+from huecut.io.read.truth import read_truth
 
 Photo = tuple[np.ndarray, list[np.ndarray]]  # Its pixels, and each person's segmentation.
 

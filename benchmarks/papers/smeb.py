@@ -16,10 +16,10 @@ from sklearn.metrics import adjusted_rand_score
 import huecut
 from benchmarks.kernel_methods import uniform_points
 from benchmarks.papers.shared import save, show_pictures, table, val_photos
-from huecut.clustering.ball import SOLVERS
-from huecut.clustering.svc import fit_svc
+from huecut.clustering.kernel.ball import SOLVERS
+from huecut.clustering.kernel.svc import fit_svc
 from huecut.evaluation.scores import pool, score
-from huecut.io.exports.pictures import mean_color_picture
+from huecut.io.write.pictures import mean_color_picture
 
 SIZES = (10, 100, 1000, 10_000, 100_000)
 SEEDS = range(3)

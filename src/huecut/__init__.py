@@ -13,7 +13,10 @@ if TYPE_CHECKING:
     from huecut.api.model import load_model as load_model
     from huecut.api.result import Result as Result
     from huecut.api.segment import segment as segment
-    from huecut.clustering.ball import minimum_enclosing_ball as minimum_enclosing_ball
+    from huecut.api.streaming import apply_to_file as apply_to_file
+    from huecut.api.streaming import cluster_to_file as cluster_to_file
+    from huecut.batch.run import run_batch as run_batch
+    from huecut.clustering.kernel.ball import minimum_enclosing_ball as minimum_enclosing_ball
     from huecut.runtime.threads import limit_threads as limit_threads
 
 __version__ = "0.1.0"
@@ -22,12 +25,15 @@ __version__ = "0.1.0"
 _HOMES = {
     "Model": "api.model",
     "Result": "api.result",
+    "apply_to_file": "api.streaming",
     "cluster": "api.cluster",
+    "cluster_to_file": "api.streaming",
     "evaluate": "api.evaluate",
     "fit": "api.cluster",
     "limit_threads": "runtime.threads",
     "load_model": "api.model",
-    "minimum_enclosing_ball": "clustering.ball",
+    "minimum_enclosing_ball": "clustering.kernel.ball",
+    "run_batch": "batch.run",
     "segment": "api.segment",
 }
 __all__ = ["HuecutError", *_HOMES]

@@ -13,12 +13,25 @@ class Georeference(NamedTuple):
 
 
 class Window(NamedTuple):
-    """Where a block lies in its image. `top` and `left` are multiples of 16."""
+    """Where a tile lies in its image."""
 
     top: int
     left: int
     height: int
     width: int
+
+    @property
+    def slices(self) -> tuple[slice, slice]:
+        return slice(self.top, self.top + self.height), slice(self.left, self.left + self.width)
+
+    def padded(self, margin: int, image_shape: tuple[int, int]) -> Window:
+        top, left = max(0, self.top - margin), max(0, self.left - margin)
+        bottom = min(self.top + self.height + margin, image_shape[0])
+        right = min(self.left + self.width + margin, image_shape[1])
+        return Window(top, left, bottom - top, right - left)
+
+    def within(self, outer: Window) -> Window:
+        return self._replace(top=self.top - outer.top, left=self.left - outer.left)
 
 
 @dataclass(frozen=True)

@@ -192,8 +192,8 @@ def test_every_band_counts():
 def test_a_raster_too_large_to_read_is_reduced_and_says_so(tmp_path, monkeypatch):
     truth = shapes(128, 160).repeat(2, 0).repeat(2, 1)
     tifffile.imwrite(tmp_path / "slide.tif", noisy(COLORS[truth], 0), tile=(64, 64))
-    monkeypatch.setattr("huecut.io.blocks.STREAM_PIXELS", 30_000)
-    monkeypatch.setattr("huecut.api.segment.STREAM_PIXELS", 30_000)
+    monkeypatch.setattr("huecut.pipeline.tiles.STREAM_PIXELS", 30_000)
+    monkeypatch.setattr("huecut.pipeline.reduction.STREAM_PIXELS", 30_000)
     result = huecut.segment(tmp_path / "slide.tif")
     assert result.provenance.reduction == 2
     assert "resolution" in result.provenance.notes[-1]

@@ -13,7 +13,7 @@ import tifffile
 from PIL import Image
 
 import huecut as library
-from huecut.io.exports import FORMATS
+from huecut.io.write import FORMATS
 from tests.cli.running import (
     contents,
     field,

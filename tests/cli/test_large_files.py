@@ -11,9 +11,9 @@ import tifffile
 from distributed import LocalCluster
 from PIL import Image
 
-from huecut.api import large
-from huecut.api.batch import tasks, workers
+from huecut.batch import tasks, workers
 from huecut.cli.terminal import Display
+from huecut.pipeline import executors, output
 from tests.cli.running import contents, field, huecut, put, put_many, refusal, succeed, table
 from tests.io.exports.samples import UTM
 
@@ -39,7 +39,7 @@ def test_streamed_classes_are_those_in_memory(slide):
 
 
 def test_outlines_of_a_streamed_file_are_coarse_only_if_asked(slide, monkeypatch):
-    monkeypatch.setattr(large, "PREVIEW_PIXELS", 128 * 128)
+    monkeypatch.setattr(output, "PREVIEW_PIXELS", 128 * 128)
     command = ["cluster", slide, "-o", "out", *STREAM, "--export", "qupath"]
     assert "--simplify 4 or more" in refusal(*command)
     succeed(*command, "--simplify", 4)
@@ -92,7 +92,7 @@ def test_a_dask_cluster_writes_the_same_files(slide, monkeypatch):
 
 
 def test_no_scheduler_there(monkeypatch):
-    monkeypatch.setattr(workers, "_CONNECT_SECONDS", 0.2)
+    monkeypatch.setattr(executors, "_CONNECT_SECONDS", 0.2)
     with socket.socket() as ours:  # bound but not listening, so that nothing else has the port
         ours.bind(("127.0.0.1", 0))
         address = f"127.0.0.1:{ours.getsockname()[1]}"

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import pytest
 
-from huecut.api.batch.folder import OutputFolder
+from huecut.batch.folder import OutputFolder
 from tests.cli.running import contents, huecut, put_many, refusal, succeed
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")

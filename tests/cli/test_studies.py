@@ -33,7 +33,7 @@ def test_fit_gives_the_apis_model_on_any_number_of_cores():
     photos = put_many("in", 20)
     for jobs in 1, 2:
         succeed("fit", "in", "-o", f"{jobs}.json", "--jobs", jobs)
-        assert load_model(f"{jobs}.json").to_json() == fit(photos, smooth=0.0).to_json()
+        assert load_model(f"{jobs}.json").to_json() == fit(photos).to_json()
     assert "--overwrite" in refusal("fit", "in", "-o", "1.json")
 
 

@@ -4,8 +4,12 @@ from skimage import data
 from sklearn.metrics import adjusted_rand_score
 
 import huecut
-from huecut.clustering.hcpc import apply_weight_threshold, reassign_trivial, set_trivial_aside
-from huecut.clustering.signatures import SignatureList, best_matches, merge_similar
+from huecut.clustering.projective.hcpc import (
+    apply_weight_threshold,
+    reassign_trivial,
+    set_trivial_aside,
+)
+from huecut.clustering.projective.signatures import SignatureList, best_matches, merge_similar
 from tests.reference import hcpc as reference
 
 

@@ -3,10 +3,10 @@ import pytest
 from sklearn.datasets import make_blobs
 
 from huecut.clustering.distinct import distinct_columns, distinct_values, repeated_pairs
-from huecut.clustering.hill_climbing import fit_hc, histogram_peaks
-from huecut.clustering.leaves import cut_leaves
-from huecut.clustering.lloyd import lloyd
-from huecut.clustering.nearest import NearestCentroid
+from huecut.clustering.kmeans.boxes import cut_leaves
+from huecut.clustering.kmeans.lloyd import lloyd
+from huecut.clustering.kmeans.nearest import NearestCentroid
+from huecut.clustering.projective.hill_climbing import fit_hc, histogram_peaks
 from tests.reference import hcpc as reference
 
 

@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 from scipy import ndimage, stats
 
-from huecut.clustering.epch import fit_epch, iterated_threshold
-from huecut.clustering.histograms import connect_dense_bins, sturges_bins
-from huecut.clustering.revbh import (
+from huecut.clustering.projective.epch import fit_epch, iterated_threshold
+from huecut.clustering.projective.histograms import connect_dense_bins, sturges_bins
+from huecut.clustering.projective.revbh import (
     entropy_threshold,
     fit_revbh,
     rejects_uniformity,

@@ -6,8 +6,8 @@ from sklearn.datasets import make_blobs
 from sklearn.metrics import adjusted_rand_score
 
 from huecut import HuecutError
-from huecut.clustering import meanshift
-from huecut.clustering.meanshift import Modes, fit_meanshift
+from huecut.clustering.kernel import meanshift
+from huecut.clustering.kernel.meanshift import Modes, fit_meanshift
 from huecut.color.spaces import to_space
 
 

@@ -8,10 +8,10 @@ import pytest
 from skimage import data
 
 import huecut
-from huecut.clustering.epch import fit_epch
-from huecut.clustering.hcpc import fit_hcpc
-from huecut.clustering.hill_climbing import fit_hc
-from huecut.clustering.revbh import fit_revbh
+from huecut.clustering.projective.epch import fit_epch
+from huecut.clustering.projective.hcpc import fit_hcpc
+from huecut.clustering.projective.hill_climbing import fit_hc
+from huecut.clustering.projective.revbh import fit_revbh
 from huecut.clustering.storage import from_plain, to_plain
 from huecut.color.spaces import to_space
 

@@ -7,8 +7,14 @@ from sklearn.metrics import adjusted_rand_score
 from sklearn.svm import OneClassSVM
 
 from huecut import HuecutError, minimum_enclosing_ball
-from huecut.clustering.density.grid import Masses
-from huecut.clustering.svc import Landmarks, fit_svc, label_by_basins, label_by_paths, train_ball
+from huecut.clustering.grid import Masses
+from huecut.clustering.kernel.svc import (
+    Landmarks,
+    fit_svc,
+    label_by_basins,
+    label_by_paths,
+    train_ball,
+)
 
 
 def fit(X, **options):

@@ -4,8 +4,8 @@ import pytest
 from huecut import limit_threads
 from huecut.color.bands import sample_bands
 from huecut.color.counts import count_colors, look_up
-from huecut.color.probes import take_probes
-from huecut.color.typical import mean_and_typical
+from huecut.color.neighbors import sample_neighbors
+from huecut.measure.colors import mean_colors, totals_and_typical
 from huecut.raster import Raster, Window
 
 
@@ -49,7 +49,7 @@ def test_blocks_add_up_to_the_whole():
         return (
             count_colors(raster.pixels[..., :3], raster.valid),
             sample_bands(raster, window, 400),
-            take_probes(raster, window, (500, 400)),
+            sample_neighbors(raster, window, (500, 400)),
         )
 
     whole = take(Window(0, 0, 500, 400))
@@ -64,7 +64,8 @@ def test_blocks_add_up_to_the_whole():
 def test_the_typical_colour_is_the_dominant_one_or_the_nearest_to_the_mean():
     greys = np.uint8([0, 100, 110, 120, 130, 140, 255, 10, 200])[:, None].repeat(3, axis=1)
     weights, rows = np.array([10, 10, 10, 10, 10, 10, 11, 6, 4]), np.array([0] * 7 + [1] * 2)
-    areas, means, typical = mean_and_typical(greys, weights, rows, 2)
+    totals, typical = totals_and_typical(greys, weights, rows, 2)
+    areas, means = totals[:, 3], mean_colors(totals, typical)
     assert areas.tolist() == [71, 10]
     assert means[:, 0].tolist() == [124, 86]
     assert typical[:, 0].tolist() == [120, 10]

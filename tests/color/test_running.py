@@ -14,7 +14,7 @@ def test_blocks_are_counted_and_labelled_as_the_whole_is():
     valid = rng.random(pixels.shape[:-1]) < 0.8
     expected, whole = labels_of(pixels) * valid, count_colors(pixels, valid)
     counting, labelling = RunningCounts(), RunningCounts()
-    table = LabelTable(whole.colors, labels_of(whole.colors))
+    table = LabelTable(whole, labels_of(whole.colors))
     for block, flags, labels in zip(pixels, valid, expected, strict=True):
         counting.count(block, flags)
         assert np.array_equal(labelling.label(block, flags, labels_of), labels)

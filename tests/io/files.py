@@ -11,8 +11,8 @@ import tifffile
 from PIL import Image
 from skimage import data
 
-from huecut.io.options import ReadOptions
-from huecut.io.read import read_image
+from huecut.io.read.images import read_image
+from huecut.io.read.options import ReadOptions
 
 TRANSFORM = rasterio.Affine(0.5, 0, 400_000, 0, -0.5, 5_600_000)
 

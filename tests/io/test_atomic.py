@@ -1,6 +1,6 @@
 import pytest
 
-from huecut.io.atomic import atomic_path
+from huecut.io.write.atomic import atomic_path
 
 
 def test_the_file_appears_only_when_whole(tmp_path):

@@ -4,7 +4,7 @@ from dataclasses import asdict
 import pytest
 
 from huecut import HuecutError
-from huecut.io.options import ReadOptions
+from huecut.io.read.options import ReadOptions
 from huecut.raster import Provenance
 
 

@@ -13,7 +13,7 @@ from PIL import Image, ImageCms, ImageOps
 
 import huecut
 from huecut import HuecutError
-from huecut.io.read import read_label_image
+from huecut.io.read.images import read_label_image
 from tests.io.files import as_heic, as_tiff, distance, photo, png_chunk, read, saved
 
 PHOTO = photo()
@@ -325,7 +325,7 @@ def test_pillows_own_limit_neither_applies_nor_changes(format, monkeypatch):
 def test_a_photo_needs_no_heavy_import(tmp_path):
     (tmp_path / "a.jpg").write_bytes(saved(PHOTO, "JPEG"))
     script = (
-        "import sys; from huecut.io.read import read_image; read_image(sys.argv[1]); "
+        "import sys; from huecut.io.read.images import read_image; read_image(sys.argv[1]); "
         "print({'tifffile', 'dask', 'zarr', 'skimage', 'pillow_heif'} & set(sys.modules))"
     )
     found = subprocess.check_output([sys.executable, "-c", script, tmp_path / "a.jpg"], text=True)

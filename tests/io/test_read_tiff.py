@@ -10,9 +10,9 @@ import zarr
 from PIL import Image
 
 from huecut import HuecutError
-from huecut.io.options import ReadOptions
-from huecut.io.read import read_reduced
-from huecut.io.scene import Scene
+from huecut.io.read.options import ReadOptions
+from huecut.io.read.reader import Reader
+from huecut.pipeline.reduction import read_reduced
 from huecut.raster import Window
 from tests.io.files import TRANSFORM, as_tiff, distance, photo, read, saved, write_geotiff
 
@@ -49,7 +49,7 @@ def read_tiff(array, reading=None, **options):
 @pytest.mark.parametrize("layout", LAYOUTS)
 def test_every_layout_gives_the_picture_and_any_window_of_it(layout):
     array, options = LAYOUTS[layout]
-    scene = Scene(io.BytesIO(as_tiff(array, **options)), ReadOptions())
+    scene = Reader(io.BytesIO(as_tiff(array, **options)), ReadOptions())
     whole = scene.whole()
     assert np.array_equal(whole.pixels, PHOTO)
     scene.value_range, rng = whole.provenance.value_range, np.random.default_rng(0)
@@ -202,8 +202,8 @@ def test_slides_open_and_their_levels_serve_reduced_reads(kind, tmp_path):
     marked = 255 - PHOTO[::2, ::2]  # tells which level was read
     path = write_slide(tmp_path / "slide.tif", kind, PHOTO, marked)
     assert np.array_equal(read(path).pixels, PHOTO)
-    assert np.array_equal(read_reduced(path, ReadOptions(), None, 64 * 48).pixels, marked)
-    masked = read_reduced(path, ReadOptions(), LEFT, 64 * 48)
+    assert np.array_equal(read_reduced(path, ReadOptions(max_pixels=64 * 48)).pixels, marked)
+    masked = read_reduced(path, ReadOptions(max_pixels=64 * 48), LEFT)
     assert np.array_equal(masked.valid, LEFT[::2, ::2])
     assert distance(masked.pixels[masked.valid], PHOTO[::2, ::2][masked.valid]) < 15
 
@@ -245,7 +245,7 @@ def test_a_reduced_pixel_is_the_mean_of_those_that_count(tmp_path):
     image, factor = photo(700, 900), 7
     mask = np.random.default_rng(0).random(image.shape[:2]) < 0.05
     tifffile.imwrite(tmp_path / "a.tif", image * np.uint16(16), photometric="rgb", tile=(64, 64))
-    raster = read_reduced(tmp_path / "a.tif", ReadOptions(), mask, 100 * 129)
+    raster = read_reduced(tmp_path / "a.tif", ReadOptions(max_pixels=100 * 129), mask)
 
     def sums(values):
         padded = np.pad(values, [(0, 0), (0, 3), (0, 0)])
@@ -260,7 +260,7 @@ def test_a_reduced_pixel_is_the_mean_of_those_that_count(tmp_path):
 
 
 def test_a_small_image_is_not_reduced():
-    raster = read_reduced(PHOTO, ReadOptions(), None, PHOTO[..., 0].size)
+    raster = read_reduced(PHOTO, ReadOptions(max_pixels=PHOTO[..., 0].size))
     assert np.array_equal(raster.pixels, PHOTO)
     assert (raster.provenance.reduction, raster.provenance.notes) == (1, ())
 

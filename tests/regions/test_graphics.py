@@ -6,7 +6,7 @@ from skimage.measure import label
 
 import huecut
 from huecut.regions.graphics import graphic_leaves
-from huecut.regions.pyramid import Level
+from huecut.regions.superpixels.pyramid import PyramidLevel
 from huecut.runtime.jit import frozen
 from tests.regions.scenes import COLORS, check_result, noisy, shapes, wrong_pixels
 
@@ -131,4 +131,4 @@ def _on_white(photo):
     ],
 )
 def test_photos_and_shading_are_not_taken_for_graphics(make):
-    assert graphic_leaves(Level(frozen(make()), None)) is None
+    assert graphic_leaves(PyramidLevel(frozen(make()), None)) is None

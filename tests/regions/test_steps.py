@@ -9,18 +9,18 @@ from scipy import ndimage
 from skimage import data
 from skimage.measure import label
 
-from huecut.regions.context import with_context
-from huecut.regions.cues import add_surroundings, find_edges
-from huecut.regions.features import pair_features
-from huecut.regions.filters import blur, halve, slopes
-from huecut.regions.graphs import join
-from huecut.regions.measuring import superpixel_graph
-from huecut.regions.merging import meeting_steps, merge_regions
-from huecut.regions.odds import fitted
-from huecut.regions.pyramid import Level, halved
-from huecut.regions.runs import connected_pieces, contacts, encode, paint
-from huecut.regions.superpixels import superpixels
-from huecut.regions.words import color_words
+from huecut.connectivity.graphs import join
+from huecut.connectivity.runs import connected_components, contacts, encode, paint
+from huecut.features.codebook import color_words
+from huecut.features.filters import blur, halve, slopes
+from huecut.features.pixels import add_surroundings, find_edges
+from huecut.regions.edges.classifier import fitted
+from huecut.regions.edges.context import with_context
+from huecut.regions.edges.features import pair_features
+from huecut.regions.edges.measuring import superpixel_graph
+from huecut.regions.hierarchy.merging import meeting_steps, merge_regions
+from huecut.regions.superpixels.pyramid import PyramidLevel, halved
+from huecut.regions.superpixels.watershed import superpixels
 from huecut.runtime.jit import frozen
 
 SHAPES = [(1, 1), (1, 9), (8, 1), (2, 2), (13, 30)]
@@ -29,7 +29,7 @@ PHOTO = frozen(data.astronaut()[40:200, 130:330])
 
 @pytest.fixture(scope="module")
 def measured():
-    return superpixel_graph(Level(PHOTO, None))
+    return superpixel_graph(PyramidLevel(PHOTO, None))
 
 
 def sides(labels):
@@ -56,7 +56,7 @@ def test_filters(shape):
 def test_halving_averages_the_pixels_that_count(shape, share):
     rng = np.random.default_rng(1)
     rgb, valid = rng.integers(256, size=(*shape, 3), dtype=np.uint8), rng.random(shape) < share
-    half = halved(Level(frozen(rgb), None if valid.all() else frozen(valid)))
+    half = halved(PyramidLevel(frozen(rgb), None if valid.all() else frozen(valid)))
     for y, x in np.ndindex(half.rgb.shape[:2]):
         block = np.s_[2 * y : 2 * y + 2, 2 * x : 2 * x + 2]
         assert valid[block].any() == (half.valid is None or half.valid[y, x])
@@ -74,7 +74,7 @@ def test_runs(shape):
     np.testing.assert_array_equal(np.append(0, values)[numbered], labels)
     pairs, lengths = contacts(runs)
     assert dict(zip(map(tuple, pairs + 1), lengths, strict=True)) == sides(numbered)
-    pieces = np.append(0, connected_pieces(runs, values).of_run + 1)[numbered]
+    pieces = np.append(0, connected_components(runs, values).of_run + 1)[numbered]
     np.testing.assert_array_equal(pieces, label(labels, connectivity=1))
 
 

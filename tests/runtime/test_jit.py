@@ -1,55 +1,90 @@
 import os
-import pkgutil
 import subprocess
 import sys
 from importlib import import_module
 
+import pytest
 from numba import njit
-from numba.core.dispatcher import Dispatcher
 
-import huecut
-
-KERNEL = """
+CALLER = """
 from typing import NamedTuple
+from example.callee import add
 from huecut.runtime.jit import kernel
 class Pair(NamedTuple):
     a: int
     b: int
 @kernel
 def total(pair):
-    return pair.a + pair.b
-def run():
-    print(total(Pair(2, 3)))
+    return add(pair.a, pair.b)
+def run(a=2):
+    print(total(Pair(a, 3)), "loaded" if total.stats.cache_hits else "compiled")
 """
+CALLEE = """
+from example.constants import EXTRA
+from huecut.runtime.jit import kernel
+@kernel
+def add(a, b):
+    return a + b + EXTRA
+"""
+FULL_DISK = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100));"
 
 
-def run_kernel(folder, **environment):
-    code = "import example; example.run()"
+@pytest.fixture
+def package(tmp_path):
+    folder = tmp_path / "example"
+    folder.mkdir()
+    files = {"__init__": "", "caller": CALLER, "callee": CALLEE, "constants": "EXTRA = 0"}
+    for name, text in files.items():
+        (folder / f"{name}.py").write_text(text)
+    return folder
+
+
+def start(package, before="", argument="", **environment):
+    code = f"{before}from example.caller import run; run({argument})"
     environment = {**os.environ, "NUMBA_CACHE_DIR": "", **environment}
-    done = subprocess.run(
-        [sys.executable, "-B", "-c", code],
-        cwd=folder,
-        env=environment,
-        capture_output=True,
-        text=True,
+    command = [sys.executable, "-B", "-c", code]
+    return subprocess.Popen(
+        command, cwd=package.parent, env=environment, stdout=subprocess.PIPE, text=True
     )
-    assert done.stdout == "5\n", done.stderr
 
 
-def test_kernels_call_only_kernels_of_their_own_file():
-    """Numba's cache would not notice a change in any other."""
-    kernels = 0
-    for found in pkgutil.walk_packages(huecut.__path__, "huecut."):
-        if found.name.endswith("__main__"):
-            continue
-        names = vars(import_module(found.name))
-        for caller in names.values():
-            if isinstance(caller, Dispatcher) and caller.py_func.__module__ == found.name:
-                kernels += 1
-                for callee in map(names.get, caller.py_func.__code__.co_names):
-                    if isinstance(callee, Dispatcher):
-                        assert callee.py_func.__module__ == found.name, caller
-    assert kernels > 50
+def run(package, *arguments, **environment):
+    return start(package, *arguments, **environment).communicate()[0].strip()
+
+
+def test_a_second_process_loads_what_the_first_compiled(package):
+    """We lean on Numba's private cache classes: this fails if a new Numba stops using ours."""
+    assert [run(package), run(package)] == ["5 compiled", "5 loaded"]
+    assert not list(package.rglob("*.nbi"))
+
+
+def test_a_change_in_any_imported_file_is_noticed(package):
+    run(package)
+    (package / "constants.py").write_text("EXTRA = 1")
+    assert run(package) == "6 compiled"
+    (package / "caller.py").write_text(CALLER.replace("Pair", "Couple"))
+    assert run(package) == "6 compiled"
+
+
+def test_a_full_disk_neither_fails_nor_revives_old_code(package):
+    run(package)
+    (package / "callee.py").write_text(CALLEE.replace("a + b", "a * b"))
+    assert [run(package, FULL_DISK), run(package)] == ["6 compiled"] * 2
+    assert not list(package.rglob("*.tmp"))
+
+
+@pytest.mark.parametrize("damage", [lambda data: b"", lambda data: data[:-99] + bytes(99)])
+def test_a_damaged_entry_is_compiled_again(package, damage):
+    run(package)
+    for entry in package.rglob("*.nbc"):
+        entry.write_bytes(damage(entry.read_bytes()))
+    assert [run(package), run(package)] == ["5 compiled", "5 loaded"]
+
+
+def test_first_runs_at_once_keep_their_entries_apart(package):
+    for process in [start(package, "", argument) for argument in ("2", "2.5")]:
+        process.communicate()
+    assert [run(package, "", "2"), run(package, "", "2.5")] == ["5 loaded", "5.5 loaded"]
 
 
 def test_other_peoples_kernels_still_compile():
@@ -59,18 +94,8 @@ def test_other_peoples_kernels_still_compile():
     assert njit(names["twice"])(4) == 8
 
 
-def test_a_cache_from_an_earlier_release_is_replaced(tmp_path):
-    (tmp_path / "example.py").write_text(KERNEL)
-    run_kernel(tmp_path)
-    assert list(tmp_path.rglob("*.nbi"))
-    (tmp_path / "example.py").write_text(KERNEL.replace("Pair", "Couple"))
-    run_kernel(tmp_path)
-
-
-def test_kernels_run_where_nothing_is_writable(tmp_path):
+def test_kernels_run_where_nothing_is_writable(package):
     """Files stand where the folders would be made, which stops even root."""
-    (tmp_path / "example.py").write_text(KERNEL)
-    (tmp_path / "__pycache__").touch()
-    home = str(tmp_path / "example.py")
-    run_kernel(tmp_path, HOME=home, XDG_CACHE_HOME=home)
-    assert not list(tmp_path.rglob("*.nbi"))
+    (package / "__pycache__").touch()
+    home = str(package / "caller.py")
+    assert run(package, HOME=home, XDG_CACHE_HOME=home) == "5 compiled"

@@ -1,23 +1,20 @@
 """`cluster` and `fit`: the colour classes of one image, and of many."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
 from itertools import repeat
+from operator import attrgetter
 from os import PathLike
 from typing import Any
 
 import numpy as np
 
-from huecut.api.census import Census, pool, take_census
-from huecut.api.model import Model, by_falling_area, learn, model_of
-from huecut.api.model_file import class_names
-from huecut.api.result import Result
-from huecut.api.settings import Settings
-from huecut.color.typical import mean_colors
+from huecut.api.model import ClassResult, Model
 from huecut.errors import HuecutError
-from huecut.io.read import inferred_scale, read_image
-from huecut.labelling import label_dtype
-from huecut.raster import Raster
+from huecut.models.fitting import fit_study
+from huecut.models.histogram import Histogram, pool
+from huecut.models.settings import Settings
+from huecut.pipeline.labels import label_own_classes, take_histogram
+from huecut.pipeline.sources import inferred_scale, open_image
 
 
 def cluster(
@@ -30,7 +27,7 @@ def cluster(
     min_size: int = 0,
     smooth: float = 0,
     **options: Any,
-) -> Result:
+) -> ClassResult:
     """Split an image into colour classes, numbered by falling area.
 
     image: a path, a Pillow image, or an (H, W), (H, W, 3) or (H, W, 4) NumPy or Dask array.
@@ -50,46 +47,8 @@ def cluster(
     """
     general = {"method": method, "space": space, "n_classes": n_classes}
     settings = Settings.from_options(**general, min_size=min_size, smooth=smooth, **options)
-    if hasattr(image, "dask"):
-        from huecut.api.lazy import apply_to_array
-
-        census = _census_of(image, settings, mask)
-        result = apply_to_array(learn(census, settings), image, mask, census=census)
-        return replace(result, far_share=None)
-    return cluster_raster(read_image(image, settings.reading, mask), settings)
-
-
-def cluster_raster(raster: Raster, settings: Settings) -> Result:
-    census = take_census(raster, settings)
-    if not len(census.counts):
-        nothing = np.empty((0, 3), np.uint8)
-        return Result(
-            labels=np.zeros(raster.shape, np.uint8),
-            areas=np.empty(0, np.int64),
-            colors=nothing,
-            palette=nothing,
-            names=(),
-            provenance=raster.provenance,
-        )
-    model = model_of(census, settings)
-    table = model.cluster_labels.astype(label_dtype(len(model.names)))
-    labels, tally = model.label_counted(raster, census.counts, table.take(model.known.clusters))
-    if (np.diff(tally.totals[1:, 3]) > 0).any():
-        model, tally = by_falling_area(before := model, tally)
-        renumbered = np.zeros(len(tally.totals), labels.dtype)
-        renumbered[before.cluster_labels] = model.cluster_labels
-        labels = renumbered[labels]
-    n = int(np.count_nonzero(tally.totals[1:, 3]))  # Cleaning may have absorbed whole classes.
-    totals = tally.totals[1 : n + 1]
-    return Result(
-        labels=labels,
-        areas=totals[:, 3].copy(),
-        colors=mean_colors(totals, model.summary.colors[:n]),
-        palette=model.summary.palette[:n].copy(),
-        names=class_names({}, n),
-        provenance=raster.provenance,
-        model=model,
-    )
+    source = open_image(image, settings.reading, mask)
+    return ClassResult.of(label_own_classes(source, Model, settings))
 
 
 def fit(
@@ -119,7 +78,7 @@ def fit(
     can_look_twice = isinstance(images, Sequence) and isinstance(masks, Sequence | repeat)
     if can_look_twice and len(images) > 1 and not settings.reading.value_range:
         settings = _on_the_widest_scale(zip(images, masks, strict=False), settings)
-    return learn(pool(_censuses(images, masks, settings)), settings)
+    return fit_study(Model, pool(_histograms(images, masks, settings)), settings)
 
 
 def _on_the_widest_scale(pairs: Iterable[tuple[Any, Any]], settings: Settings) -> Settings:
@@ -127,35 +86,19 @@ def _on_the_widest_scale(pairs: Iterable[tuple[Any, Any]], settings: Settings) -
         scale
         for image, mask in pairs
         if isinstance(image, str | PathLike | np.ndarray)
-        and (scale := inferred_scale(image, settings.reading, mask, None))
+        and (scale := inferred_scale(image, settings.reading, mask))
     ]
-    if not scales:
-        return settings
-    widest = max(scales, key=lambda scale: scale.value_range)
-    return replace(settings, reading=settings.reading.pinned_to(widest))
+    return settings.pinned_to(max(scales, key=attrgetter("value_range"))) if scales else settings
 
 
-def _censuses(images: Iterable[Any], masks: Any, settings: Settings) -> Iterator[Census]:
+def _histograms(images: Iterable[Any], masks: Any, settings: Settings) -> Iterator[Histogram]:
     remaining, missing = iter(masks), object()
     for image in images:
         mask = next(remaining, missing)
         if mask is missing:
             raise HuecutError("there are fewer masks than images")
-        census = _census_of(image, settings, mask)
-        settings = replace(settings, reading=settings.reading.pinned_to(census.provenance))
-        yield census
+        histogram = take_histogram(open_image(image, settings.reading, mask, stream=True), settings)
+        settings = settings.pinned_to(histogram.provenance)
+        yield histogram
     if not isinstance(remaining, repeat) and next(remaining, missing) is not missing:
         raise HuecutError("there are more masks than images")
-
-
-def _census_of(image: Any, settings: Settings, mask: Any) -> Census:
-    if hasattr(image, "dask"):
-        from huecut.api.lazy import census_of_array
-
-        return census_of_array(image, settings, mask)
-    if isinstance(image, str | PathLike):
-        from huecut.api import large
-
-        if large.is_large(image, settings.reading):
-            return large.census_of(image, settings, mask)
-    return take_census(read_image(image, settings.reading, mask), settings)

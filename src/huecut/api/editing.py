@@ -28,8 +28,8 @@ def edit_model(
         return labels.get(typed) or before.label_of(typed)
 
     def label_now(typed: str) -> int:
-        rows = before.cluster_labels[before.known.clusters] == label_before(typed)
-        label = int(model.cluster_labels[model.known.clusters[np.argmax(rows)]])
+        rows = before.legend.cluster_labels[before.sample.clusters] == label_before(typed)
+        label = int(model.legend.cluster_labels[model.sample.clusters[np.argmax(rows)]])
         if not label:
             raise HuecutError(f"class {typed} is both excluded and split")
         return label

@@ -21,9 +21,9 @@ from huecut.evaluation.scores import (
     region_scores,
     score_overlaps,
 )
-from huecut.io.read import read_label_image
-from huecut.io.source import naming
-from huecut.io.truth import TRUTH_SUFFIXES, Listing, read_truth, truth_beside
+from huecut.io.read.images import read_label_image
+from huecut.io.read.source import naming
+from huecut.io.read.truth import TRUTH_SUFFIXES, Listing, read_truth, truth_beside
 from huecut.runtime.threads import parallel_map
 
 FilePath = str | PathLike[str]

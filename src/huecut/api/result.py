@@ -5,14 +5,11 @@ from dataclasses import dataclass
 from html import escape
 from io import BytesIO
 from os import PathLike
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from huecut.labelling import Labelling
-
-if TYPE_CHECKING:
-    from huecut.api.model import Model
 
 _NOTEBOOK_SIDE = 640
 _NOTEBOOK_ROWS = 30
@@ -23,18 +20,17 @@ class Result(Labelling):
     """An image's labels and their table.
 
     `labels` is (H, W) unsigned: 0 is left out, and label i + 1 has row i of `areas`, `shares`,
-    `colors` (mean sRGB), `palette` (typical colour) and `names`. `model` gives other images the
-    same classes; regions have none.
+    `colors` (mean sRGB), `palette` (typical colour) and `names`. Regions have no `model`.
     """
 
-    model: Model | None = None
+    model: Any = None
 
     def save(self, path: str | PathLike[str], **options: Any) -> None:
         """Write labels (.png, .tif), the table (.csv, .json), outlines (.svg, .geojson) or palette.
 
         `options` are `format`, `pixel_size`, `simplify` and `image`, as in docs/commands.md.
         """
-        from huecut.io.exports import save
+        from huecut.io.write import save
 
         save(self, path, **options)
 

@@ -1,18 +1,15 @@
 """`segment`: an image's connected regions, cut from a hierarchy that is built once."""
 
-from dataclasses import dataclass, fields
-from os import PathLike
+from dataclasses import dataclass
 from typing import Any
 
 from huecut.api.result import Result
 from huecut.errors import HuecutError, check_choice, check_integer, check_number
-from huecut.io.options import STREAM_PIXELS, ReadOptions
-from huecut.io.read import read_image, read_reduced
-from huecut.raster import Provenance, Raster
+from huecut.io.read.options import READ_OPTIONS, ReadOptions
+from huecut.pipeline.reduction import read_reduced
+from huecut.raster import Provenance
 from huecut.regions.build import build_hierarchy
-from huecut.regions.hierarchy import Hierarchy
-
-_READ_OPTIONS = [field.name for field in fields(ReadOptions) if field.name != "sample_type"]
+from huecut.regions.hierarchy.tree import Hierarchy
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -27,7 +24,7 @@ class RegionResult(Result):
 
     def cut(self, *, n_regions: int | None = None, detail: float = 0.5) -> RegionResult:
         """Another level of the same hierarchy, with the options of `segment`."""
-        _check_cut(n_regions, detail)
+        checked_options(n_regions, detail, {})
         return _cut(self.hierarchy, self.provenance, n_regions, detail)
 
 
@@ -55,26 +52,17 @@ def segment(
     >>> segment(flag).labels.tolist()
     [[1, 1, 1, 2, 2, 3], [1, 1, 1, 2, 2, 3]]
     """
-    _check_cut(n_regions, detail)
-    for name in options:
-        check_choice("an option of segment", name, _READ_OPTIONS)
-    raster = _read(image, ReadOptions(**options), mask)
+    raster = read_reduced(image, checked_options(n_regions, detail, options), mask)
     return _cut(build_hierarchy(raster), raster.provenance, n_regions, detail)
 
 
-def _read(image: Any, reading: ReadOptions, mask: Any) -> Raster:
-    if isinstance(image, str | PathLike):
-        from huecut.api.large import is_large
-
-        if is_large(image, reading):
-            return read_reduced(image, reading, mask, STREAM_PIXELS)
-    return read_image(image, reading, mask)
-
-
-def _check_cut(n_regions: int | None, detail: float) -> None:
+def checked_options(n_regions: int | None, detail: float, reading: dict[str, Any]) -> ReadOptions:
     check_number("detail", detail, 0, 1)
     if n_regions is not None:
         check_integer("n_regions", n_regions, 1)
+    for name in reading:
+        check_choice("an option of segment", name, READ_OPTIONS)
+    return ReadOptions(**reading)
 
 
 def _cut(

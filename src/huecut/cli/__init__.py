@@ -4,6 +4,7 @@ import atexit
 import gc
 import io
 import logging
+import os
 import sys
 from collections.abc import Sequence
 from typing import Annotated
@@ -13,7 +14,7 @@ import typer
 from huecut import __version__
 from huecut.cli import evaluate, images, models, rate, view
 from huecut.errors import HuecutError
-from huecut.io.exports.text import printable
+from huecut.io.write.text import printable
 
 app = typer.Typer(
     add_completion=False,
@@ -52,6 +53,9 @@ def _huecut(
 def main(arguments: Sequence[str] | None = None) -> None:
     """Run a command and exit: 0 if all went well, 1 on bad input, 2 on bad usage, 130 on Ctrl-C."""
     logging.getLogger("tifffile").setLevel(logging.CRITICAL)  # The reader reports damage itself.
+    # We use no BLAS threads, and a process that has none can fork its workers.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    os.environ.setdefault("LOKY_MAX_MEMORY_LEAK_SIZE", "1e15")  # A large image is no leak.
     atexit.register(gc.freeze)  # Collecting Numba's objects at exit is a third of a short run.
     gc.set_threshold(200_000)  # Nor walk through them again and again as they are imported.
     if isinstance(sys.stdout, io.TextIOWrapper):  # Not every console can show every name.

@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Option
 
 from huecut.cli import options as flag
-from huecut.errors import HuecutError
 
 if TYPE_CHECKING:
     from huecut.api.evaluate import Evaluation
 
 
+@flag.with_groups
 def evaluate(
     images: Annotated[
         Path | None, Argument(help="The images to label: a folder or a file.", readable=False)
@@ -31,17 +31,10 @@ def evaluate(
     method: Annotated[
         str, Option(metavar="NAME", help="segment, or a method of `cluster`, such as auto.")
     ] = "segment",
-    n_regions: Annotated[
-        int | None, Option("--n-regions", "-n", metavar="N", help="Exactly this many regions.")
-    ] = None,
-    detail: Annotated[
-        float | None, Option(metavar="0..1", help="Higher gives more regions.")
-    ] = None,
-    n_classes: flag.NClasses = None,
-    space: flag.Space = None,
-    min_size: Annotated[int | None, Option(metavar="PIXELS", help="As for `cluster`.")] = None,
-    smooth: Annotated[float | None, Option(metavar="SIGMA", help="As for `cluster`.")] = None,
-    param: flag.Param = None,
+    *,
+    cut: flag.Cutting,
+    fitting: flag.Fitting,
+    cleaning: flag.Cleaning,
     levels: Annotated[
         list[str] | None,
         Option(metavar="LIST", help="Numbers of regions or classes to try for the best: 2,4,8."),
@@ -51,11 +44,7 @@ def evaluate(
     """Score regions, classes or any tool's label images against ground truth."""
     from huecut.api.evaluate import evaluate
 
-    given = flag.class_options(method, space, n_classes, 0, 0, param, {})
-    given |= {"n_regions": n_regions, "detail": detail, "min_size": min_size, "smooth": smooth}
-    if taken := given.keys() & {"images", "truth", "labels", "levels"}:
-        raise HuecutError(f"{min(taken)} cannot be set with --param")
-    options = {name: value for name, value in given.items() if value is not None}
+    options = {"method": method, **cut, **fitting, **cleaning}
     counts: list[Any] = [int(text) if text.isdecimal() else text for text in flag.listed(levels)]
     found = evaluate(images, truth=truth, labels=labels, levels=counts or None, **options)
     (_print_json if json else _print_table)(found)
@@ -77,7 +66,7 @@ def _print_json(found: Evaluation) -> None:
 
 def _print_table(found: Evaluation) -> None:
     from huecut.cli.terminal import counted, say
-    from huecut.io.exports.text import printable
+    from huecut.io.write.text import printable
 
     if found.unscored:
         say(f"{counted(found.unscored, 'file')} of ground truth had no image, and went unscored.")

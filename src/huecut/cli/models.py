@@ -14,47 +14,37 @@ if TYPE_CHECKING:
 _OUT = ("--out", "--output", "-o")
 
 
+@flag.with_groups
 def fit(
     out: Annotated[Path, typer.Option(*_OUT, metavar="FILE", help="The model to write, as JSON.")],
     paths: Annotated[
         list[Path] | None,
         typer.Argument(help="Image files, and folders to search.", readable=False),
     ] = None,
+    *,
     method: flag.Method = "auto",
-    space: flag.Space = None,
-    n_classes: flag.NClasses = None,
+    fitting: flag.Fitting,
     color: Annotated[
         list[str] | None,
         typer.Option(metavar="NAME=COLOR", help="Your own classes, one a flag: 'leaf=#3a7d2c'."),
     ] = None,
-    min_size: flag.MinSize = 0,
-    smooth: flag.Smooth = 0,
-    param: flag.Param = None,
+    cleaning: flag.Cleaning,
+    reading: flag.Reading,
     masks: flag.Masks = None,
-    ignore: flag.Ignore = None,
-    tolerance: flag.Tolerance = 0,
-    value_range: flag.ValueRange = None,
-    bands: flag.Bands = None,
-    orientation: flag.Orientation = "upright",
-    page: flag.Page = None,
-    max_pixels: flag.MaxPixels = None,
     overwrite: flag.Overwrite = False,
     jobs: flag.Jobs = None,
     scheduler: flag.Scheduler = None,
     json: flag.Json = False,
 ) -> None:
     """Find one set of classes for many images, and save it as a model."""
-    from huecut.api.batch.inputs import find_inputs
-    from huecut.api.batch.run import fit_files
-    from huecut.api.batch.workers import open_workers
     from huecut.api.model import Model
-    from huecut.api.settings import Settings
+    from huecut.batch.inputs import find_inputs
+    from huecut.batch.run import fit_files
+    from huecut.batch.workers import open_workers
     from huecut.cli.terminal import Display, counted, say
+    from huecut.models.settings import Settings
 
-    reading = flag.reading_options(
-        value_range, bands, ignore, tolerance, orientation, page, max_pixels
-    )
-    options = flag.class_options(method, space, n_classes, min_size, smooth, param, reading)
+    options = {"method": method, **fitting, **cleaning, **reading}
     given = flag.pairs("--color", color, "NAME=COLOR")
     if not paths and not given:
         raise HuecutError("fit needs images, or your own classes as --color NAME=COLOR")
@@ -72,8 +62,10 @@ def fit(
         raise typer.Exit(1)
 
 
+@flag.with_groups
 def edit(
-    model: Annotated[Path, typer.Argument(help="A model that huecut fit wrote.", readable=False)],
+    model: flag.ModelFile,
+    cleaning: flag.Cleaning,
     name: Annotated[
         list[str] | None, typer.Option(metavar="CLASS=NAME", help="Name a class: 1=leaf.")
     ] = None,
@@ -100,9 +92,9 @@ def edit(
     A class is its label or its name. Labels mean what they did before the command; afterwards
     the classes are numbered afresh, by falling area.
     """
-    from huecut.api.batch.run import check_model_path
     from huecut.api.editing import edit_model
     from huecut.api.model import load_model
+    from huecut.batch.run import check_model_path
 
     loaded = load_model(model)
 
@@ -117,7 +109,7 @@ def edit(
 
     merges = [map(str.strip, text.partition("=")) for text in merge or ()]
     edited = edit_model(
-        loaded,
+        loaded.with_options(**cleaning),
         names=flag.pairs("--name", name, "CLASS=NAME"),
         merges=[(classes(members), merged or None) for members, _, merged in merges],
         exclusions=[which for text in exclude or () for which in classes(text)],
@@ -126,14 +118,14 @@ def edit(
     if out:
         check_model_path(out, [], overwrite or (out.exists() and out.samefile(model)))
         out.parent.mkdir(parents=True, exist_ok=True)
-    if out or name or merge or exclude or split:
+    if out or name or merge or exclude or split or cleaning:
         edited.save(out or model)
     _show(edited, out or model, json)
 
 
 def _show(model: Model, path: Path, json: bool) -> None:
     from huecut.cli.terminal import print_json, print_table
-    from huecut.io.exports.tables import rows
+    from huecut.io.write.tables import rows
 
     if json:
         print_json("labels", rows(model.summary), options=model.settings.as_options())

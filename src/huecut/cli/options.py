@@ -1,48 +1,22 @@
 """The flags that several commands share, and the API's keywords that they become."""
 
 import json
+from collections.abc import Callable
+from functools import wraps
+from inspect import Signature, signature
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, cast, get_args
 
 from typer import Argument, Option
 
 from huecut.clustering.methods import METHODS, SPACES
 from huecut.errors import HuecutError
-from huecut.io.exports import FORMATS
+from huecut.io.write import FORMATS
 
 Paths = Annotated[list[Path], Argument(help="Image files, and folders to search.", readable=False)]
 Out = Annotated[Path, Option("--out", "--output", "-o", metavar="DIR", help="The results' folder.")]
 
 Method = Annotated[str, Option(metavar="NAME", help=f"{', '.join(METHODS)}.")]
-Space = Annotated[
-    str | None, Option(metavar="NAME", help=f"{', '.join(SPACES)}. Each method has its own.")
-]
-NClasses = Annotated[
-    int | None, Option("--n-classes", "-k", metavar="K", help="Exactly this many classes.")
-]
-MinSize = Annotated[int, Option(metavar="PIXELS", help="Smaller patches join a neighbour.")]
-Smooth = Annotated[float, Option(metavar="SIGMA", help="Smooth the labels, in pixels.")]
-Param = Annotated[
-    list[str] | None, Option(metavar="NAME=VALUE", help="The method's own option: bins=12.")
-]
-
-ValueRange = Annotated[
-    str | None, Option(metavar="LOW,HIGH", help="The stored values of black and white: 0,4095.")
-]
-Bands = Annotated[
-    str | None, Option(metavar="LIST", help="Bands to use, counted from 1: 3,2,1, or all.")
-]
-Ignore = Annotated[
-    list[str] | None, Option(metavar="COLOR", help="Leave out a colour: white, '#00ff00', 0,0,0.")
-]
-Tolerance = Annotated[
-    float, Option(metavar="N", help="How far, in 0..255, a channel may be from an ignored colour.")
-]
-Orientation = Annotated[
-    str, Option(metavar="upright|stored", help="Whether to apply the EXIF rotation.")
-]
-Page = Annotated[int | None, Option(metavar="N", help="The page of a file with several, from 1.")]
-MaxPixels = Annotated[int | None, Option(metavar="N", help="The largest image to read whole.")]
 Masks = Annotated[
     Path | None,
     Option(
@@ -52,21 +26,41 @@ Masks = Annotated[
         help="Masks named like the images, or one for all. Only pixels that are not black count.",
     ),
 ]
-
-Export = Annotated[
-    list[str] | None, Option(metavar="FORMAT", help=f"Also write: {', '.join(FORMATS)}.")
-]
-Simplify = Annotated[float, Option(metavar="PIXELS", help="How far exported outlines may move.")]
-PixelSize = Annotated[
-    float | None, Option(metavar="LENGTH", help="A pixel's side; adds areas in that unit squared.")
-]
-Resume = Annotated[bool, Option("--resume", help="Go on with a run that was stopped.")]
+ModelFile = Annotated[Path, Argument(help="A model that huecut fit wrote.", readable=False)]
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace earlier results.")]
 Jobs = Annotated[int | None, Option("--jobs", "-j", metavar="N", help="Cores to use; else all.")]
 Scheduler = Annotated[
     str | None, Option(metavar="ADDRESS", help="Run on a Dask cluster that sees the same files.")
 ]
 Json = Annotated[bool, Option("--json", help="Print the results as JSON.")]
+type Keywords = dict[str, Any]
+
+
+def with_groups[F: Callable[..., None]](command: F) -> F:
+    """Give a command whole groups of flags.
+
+    A parameter annotated `Annotated[Keywords, group]` stands for the flags that the function
+    `group` takes, and receives the keywords that it returns, less those that are None.
+    """
+    flags: list[Any] = []
+    groups = {}
+    for name, parameter in signature(command).parameters.items():
+        if get_args(parameter.annotation)[0] is Keywords:
+            group = get_args(parameter.annotation)[1]
+            groups[name] = group, signature(group).parameters
+        flags += groups[name][1].values() if name in groups else [parameter]
+
+    @wraps(command)
+    def expanded(**values: Any) -> None:
+        for name, (group, own) in groups.items():
+            keywords = group(**{flag: values.pop(flag) for flag in own})
+            values[name] = {key: value for key, value in keywords.items() if value is not None}
+        command(**values)
+
+    flags = [flag.replace(kind=flag.KEYWORD_ONLY) for flag in flags]
+    expanded.__signature__ = Signature(flags)  # type: ignore[attr-defined]
+    expanded.__annotations__ = {flag.name: flag.annotation for flag in flags}
+    return cast(F, expanded)
 
 
 def listed(texts: list[str] | None) -> list[str]:
@@ -107,43 +101,108 @@ def color(text: str) -> Any:
     return _values(text) if text[:1].isdigit() and "," in text else text
 
 
-def reading_options(
-    value_range: str | None,
-    bands: str | None,
-    ignore: list[str] | None,
-    tolerance: float,
-    orientation: str,
-    page: int | None,
-    max_pixels: int | None,
-) -> dict[str, Any]:
+def _reading(
+    ignore: Annotated[
+        list[str] | None,
+        Option(metavar="COLOR", help="Leave out a colour: white, '#00ff00', 0,0,0."),
+    ] = None,
+    tolerance: Annotated[
+        float | None,
+        Option(metavar="N", help="How far, in 0..255, a channel may be from an ignored colour."),
+    ] = None,
+    value_range: Annotated[
+        str | None, Option(metavar="LOW,HIGH", help="The stored values of black and white: 0,4095.")
+    ] = None,
+    bands: Annotated[
+        str | None, Option(metavar="LIST", help="Bands to use, counted from 1: 3,2,1, or all.")
+    ] = None,
+    orientation: Annotated[
+        str | None, Option(metavar="upright|stored", help="Whether to apply the EXIF rotation.")
+    ] = None,
+    page: Annotated[
+        int | None, Option(metavar="N", help="The page of a file with several, from 1.")
+    ] = None,
+    max_pixels: Annotated[
+        int | None, Option(metavar="N", help="The largest image to read whole.")
+    ] = None,
+) -> Keywords:
     if tolerance and not ignore:
         raise HuecutError("--tolerance applies to the colours of --ignore, and there are none")
-    return {
+    return locals() | {
         # Messages write a range as 0..4095, so that may be typed too.
         "value_range": None if value_range is None else _values(value_range.replace("..", ",")),
         "bands": bands if bands is None or bands == "all" else _values(bands),
-        "ignore": [color(text) for text in ignore or ()],
-        "tolerance": tolerance,
-        "orientation": orientation,
-        "page": page,
-        "max_pixels": max_pixels,
+        "ignore": ignore and [color(text) for text in ignore],
     }
 
 
-def class_options(
-    method: str,
-    space: str | None,
-    n_classes: int | None,
-    min_size: int,
-    smooth: float,
-    param: list[str] | None,
-    reading: dict[str, Any],
-) -> dict[str, Any]:
-    options: dict[str, Any] = {"method": method, "space": space, "n_classes": n_classes}
-    options |= {"min_size": min_size, "smooth": smooth, **reading}
+def _fitting(
+    space: Annotated[
+        str | None, Option(metavar="NAME", help=f"{', '.join(SPACES)}. Each method has its own.")
+    ] = None,
+    n_classes: Annotated[
+        int | None, Option("--n-classes", "-k", metavar="K", help="Exactly this many classes.")
+    ] = None,
+    param: Annotated[
+        list[str] | None, Option(metavar="NAME=VALUE", help="The method's own option: bins=12.")
+    ] = None,
+) -> Keywords:
+    options: Keywords = {"space": space, "n_classes": n_classes}
+    groups = _reading, _fitting, _cleaning, _cutting, _running
+    flags = {"method", *(name for group in groups for name in signature(group).parameters)}
     for name, text in pairs("--param", param, "NAME=VALUE").items():
         keyword = name.replace("-", "_")
-        if keyword in options:
-            raise HuecutError(f"{name} has a flag of its own: --{keyword.replace('_', '-')}")
+        if keyword in flags | {"shared", "model", "regions", "images", "truth", "labels", "levels"}:
+            raise HuecutError(f"{name} has a flag of its own, and cannot be set with --param")
         options[keyword] = typed_value(text)
     return options
+
+
+def _cleaning(
+    min_size: Annotated[
+        int | None, Option(metavar="PIXELS", help="Smaller patches join a neighbour.")
+    ] = None,
+    smooth: Annotated[
+        float | None, Option(metavar="SIGMA", help="Smooth the labels, in pixels.")
+    ] = None,
+) -> Keywords:
+    return locals()
+
+
+def _cutting(
+    n_regions: Annotated[
+        int | None, Option("--n-regions", "-n", metavar="N", help="Exactly this many regions.")
+    ] = None,
+    detail: Annotated[
+        float | None, Option(metavar="0..1", help="Higher gives more regions; 0.5 if not given.")
+    ] = None,
+) -> Keywords:
+    return locals()
+
+
+def _running(
+    masks: Masks = None,
+    export: Annotated[
+        list[str] | None, Option(metavar="FORMAT", help=f"Also write: {', '.join(FORMATS)}.")
+    ] = None,
+    simplify: Annotated[
+        float, Option(metavar="PIXELS", help="How far exported outlines may move.")
+    ] = 0,
+    pixel_size: Annotated[
+        float | None,
+        Option(metavar="LENGTH", help="A pixel's side; adds areas in that unit squared."),
+    ] = None,
+    resume: Annotated[bool, Option("--resume", help="Go on with a run that was stopped.")] = False,
+    overwrite: Overwrite = False,
+    jobs: Jobs = None,
+    scheduler: Scheduler = None,
+    json: Json = False,
+) -> Keywords:
+    return locals() | {"export": listed(export)}
+
+
+Reading = Annotated[Keywords, _reading]
+Fitting = Annotated[Keywords, _fitting]
+Cleaning = Annotated[Keywords, _cleaning]
+Cutting = Annotated[Keywords, _cutting]
+Running = Annotated[Keywords, _running]

@@ -17,6 +17,7 @@ StudyPath = Annotated[Path, Argument(help="The study's file, such as study.db.")
 
 
 @app.command()
+@flag.with_groups
 def create(
     study: StudyPath,
     paths: flag.Paths,
@@ -32,26 +33,19 @@ def create(
         Option(metavar="[NAME=]DIR", help="Any tool's label images, named like the images."),
     ] = None,
     title: Annotated[str, Option(help="Raters see this.")] = "Blind comparison",
-    ignore: flag.Ignore = None,
-    tolerance: flag.Tolerance = 0,
-    value_range: flag.ValueRange = None,
-    bands: flag.Bands = None,
-    orientation: flag.Orientation = "upright",
-    page: flag.Page = None,
-    max_pixels: flag.MaxPixels = None,
+    *,
+    options: flag.Reading,
 ) -> None:
     """Make a study from images and two or more methods or folders of labels."""
     from rich.console import Console
     from rich.progress import track
 
-    from huecut.api.batch.inputs import find_inputs
+    from huecut.batch.inputs import find_inputs
     from huecut.cli.terminal import counted, say
-    from huecut.io.options import ReadOptions
+    from huecut.io.read.options import ReadOptions
     from huecut.web.rating.create import create_study, label_folder, own_method
 
-    reading = ReadOptions(
-        **flag.reading_options(value_range, bands, ignore, tolerance, orientation, page, max_pixels)
-    )
+    reading = ReadOptions(**options)
     folders = [_named_folder(text) for text in labels or ()]
     # Label images may lie in a folder among the photos.
     inputs = [
@@ -132,7 +126,7 @@ def serve(
 @app.command()
 def raters(study: StudyPath) -> None:
     """List raters, their progress, and the ending that makes the study's link their own."""
-    from huecut.io.exports.text import printable
+    from huecut.io.write.text import printable
     from huecut.web.rating.database import Database
     from huecut.web.rating.study import Study
 
@@ -146,7 +140,7 @@ def raters(study: StudyPath) -> None:
 def report(study: StudyPath, out: flag.Out) -> None:
     """Write the results as a page and as CSV. The server may go on running."""
     from huecut.cli.terminal import say
-    from huecut.io.exports.text import printable
+    from huecut.io.write.text import printable
     from huecut.web.rating.database import Database
     from huecut.web.rating.report import write_report
     from huecut.web.rating.study import Study

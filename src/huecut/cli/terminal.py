@@ -16,11 +16,11 @@ from rich.progress import MofNCompleteColumn, Progress, TaskID
 from rich.table import Table
 from rich.text import Text
 
-from huecut.api.batch.folder import Record
-from huecut.api.batch.watcher import Watcher
-from huecut.io import blocks
-from huecut.io.exports.text import printable
-from huecut.io.ranges import range_text
+from huecut.batch.folder import Record
+from huecut.batch.watcher import Watcher
+from huecut.io.read.ranges import range_text
+from huecut.io.write.text import printable
+from huecut.pipeline.images import progress
 
 _MOST_TABLES = 4  # past this many images, each gets one line
 _MOST_ROWS, _MOST_IN_A_LINE = 24, 6
@@ -109,11 +109,11 @@ class Display(Watcher):
         )
 
     def __enter__(self) -> Display:
-        self._listening = blocks.progress.set(self._blocks_done)
+        self._listening = progress.set(self._blocks_done)
         return self
 
     def __exit__(self, *_: object) -> None:
-        blocks.progress.reset(self._listening)
+        progress.reset(self._listening)
         self._show_lines()
         self._hide_bar()
         for note, count in self._notes.items():

@@ -10,6 +10,7 @@ from huecut.cli import options as flag
 from huecut.cli import serving
 
 
+@flag.with_groups
 def view(
     paths: Annotated[
         list[Path] | None, Argument(help="Images and folders; or drop photos on the page.")
@@ -19,19 +20,14 @@ def view(
     public_name: serving.PublicName = None,
     browser: serving.Browser = True,
     max_upload: Annotated[int, Option(min=1, metavar="MB", help="The largest upload.")] = 200,
-    ignore: flag.Ignore = None,
-    tolerance: flag.Tolerance = 0,
-    value_range: flag.ValueRange = None,
-    bands: flag.Bands = None,
-    orientation: flag.Orientation = "upright",
-    page: flag.Page = None,
-    max_pixels: flag.MaxPixels = None,
+    *,
+    options: flag.Reading,
 ) -> None:
     """See and correct classes and regions in the browser."""
     serving.require_web()
-    from huecut.api.batch.inputs import find_inputs
+    from huecut.batch.inputs import find_inputs
     from huecut.cli.terminal import say
-    from huecut.io.options import ReadOptions
+    from huecut.io.read.options import ReadOptions
     from huecut.web.explorer.launch import explorer
     from huecut.web.site import serve
 
@@ -39,9 +35,7 @@ def view(
         say("The explorer is at this link. Ctrl-C stops it.")
         print(link, flush=True)
 
-    reading = ReadOptions(
-        **flag.reading_options(value_range, bands, ignore, tolerance, orientation, page, max_pixels)
-    )
+    reading = ReadOptions(**options)
     inputs, max_body = find_inputs(paths) if paths else [], max_upload * 1_000_000
     with explorer(inputs, reading, max_body) as app:
         serve(

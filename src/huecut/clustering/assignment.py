@@ -42,6 +42,19 @@ class Clustering[Fitted: Assignment](NamedTuple):
     labels: np.ndarray
 
 
+class ImageContext(NamedTuple):
+    """What a method may know of an image besides its colours' counts."""
+
+    probes: np.ndarray  # (D, 6 p) points: centres, then left, right, up, down and far pixels
+    seen: np.ndarray  # (6, p) bool
+    colors: int  # distinct ones
+    pixels: int  # in the image, or in the smallest of several
+    is_study: bool  # whether the colours are pooled from several images
+    is_perceptual: bool  # whether the space is lightness, then two axes of chroma
+    span: float  # of the space, from black to white
+    n_classes: int | None  # if the user asked for a number
+
+
 def require(condition: object, problem: str) -> None:
     if not condition:
         raise HuecutError(problem)

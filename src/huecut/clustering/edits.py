@@ -6,8 +6,8 @@ from functools import cached_property
 import numpy as np
 
 from huecut.clustering.assignment import Assignment, Clustering, require
-from huecut.clustering.bisection import Cuts, bisect, follow_cuts
 from huecut.clustering.gaussians import moments
+from huecut.clustering.kmeans.bisection import Cuts, bisect, follow_cuts
 
 
 @dataclass(frozen=True, eq=False)

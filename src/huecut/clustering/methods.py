@@ -13,6 +13,8 @@ class Method(NamedTuple):
     name: str
     module_name: str
     space: str  # its own colour space
+    sees_neighbors: bool = False  # whether it takes an `ImageContext` as `image`
+    cell_side: float = 0  # Many colours may first be gathered in cells: a share of black to white.
 
     @property
     def module(self) -> ModuleType:
@@ -31,13 +33,13 @@ class Method(NamedTuple):
 METHODS = {
     method.name: method
     for method in (
-        Method("auto", "auto", "lab"),
-        Method("hcpc", "hcpc", "hsvvv"),
-        Method("hc", "hill_climbing", "hsvvv"),
-        Method("epch", "epch", "hsvvv"),
-        Method("revbh", "revbh", "hsvvv"),
-        Method("svc", "svc", "lab"),
-        Method("meanshift", "meanshift", "lab"),
+        Method("auto", "auto.fit", "lab", sees_neighbors=True, cell_side=0.02),
+        Method("hcpc", "projective.hcpc", "hsvvv"),
+        Method("hc", "projective.hill_climbing", "hsvvv"),
+        Method("epch", "projective.epch", "hsvvv"),
+        Method("revbh", "projective.revbh", "hsvvv"),
+        Method("svc", "kernel.svc", "lab"),
+        Method("meanshift", "kernel.meanshift", "lab"),
     )
 }
 SPACES = ("hsvvv", "hsv", "lab", "luv", "rgb")

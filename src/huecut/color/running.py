@@ -13,7 +13,7 @@ from functools import cached_property
 
 import numpy as np
 
-from huecut.color.counts import ColorCounts, count_colors
+from huecut.color.counts import ColorCounts, count_colors, look_up
 from huecut.runtime.jit import frozen, kernel
 
 MOST_LABELS = 254
@@ -85,16 +85,20 @@ class RunningCounts:
 class LabelTable:
     """The labels of colours that have been counted already. Threads may share one."""
 
-    def __init__(self, colors: np.ndarray, labels: np.ndarray) -> None:
-        self._colors, self._labels = colors, labels
+    def __init__(self, counts: ColorCounts, labels: np.ndarray) -> None:
+        self._counts, self._labels = counts, labels
 
     @cached_property
     def _table(self) -> np.ndarray:  # made where it is used, not sent there
         table = np.zeros(_COLORS, self._labels.dtype)
-        table[_places(self._colors)] = self._labels
+        table[_places(self._counts.colors)] = self._labels
         return table
 
-    def label(self, pixels: np.ndarray, valid: np.ndarray | None) -> np.ndarray:
+    def label(
+        self, pixels: np.ndarray, valid: np.ndarray | None, is_streamed: bool = True
+    ) -> np.ndarray:
+        if not is_streamed:  # A table of every colour pays only over many tiles.
+            return look_up(pixels, valid, self._counts, self._labels)
         labels = np.empty(pixels.shape[:-1], self._labels.dtype)
         _look_up(frozen(pixels).reshape(-1), self._table, labels.reshape(-1))
         return labels if valid is None else np.multiply(labels, valid, out=labels)

@@ -1,5 +1,7 @@
 """The colour spaces that methods cluster in."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from huecut.runtime.jit import frozen, kernel
@@ -9,6 +11,7 @@ from huecut.runtime.threads import parallel_map, spans
 SPANS = {"hsvvv": 1.0, "hsv": 1.0, "lab": 100.0, "luv": 100.0, "rgb": 1.0, "bands": 100.0}
 
 _COLORS_PER_THREAD = 100_000
+_PIECE = 1 << 15
 _LEVELS = np.arange(256) / 255
 _LINEAR = np.where(_LEVELS > 0.04045, ((_LEVELS + 0.055) / 1.055) ** 2.4, _LEVELS / 12.92)
 # sRGB to XYZ under D65, each row divided by white's value, so that greys have no chroma.
@@ -40,6 +43,12 @@ def to_space(colors: np.ndarray, space: str) -> np.ndarray:
 
     parallel_map(convert, spans(len(colors), _COLORS_PER_THREAD))
     return points
+
+
+def in_pieces(function: Callable[[np.ndarray], np.ndarray], colors: np.ndarray) -> np.ndarray:
+    """`function` of (m, bands) colours, a cache-sized piece at a time on every thread."""
+    pieces = np.array_split(colors, max(1, len(colors) // _PIECE))
+    return np.concatenate(parallel_map(function, pieces))
 
 
 @kernel

@@ -1,13 +1,16 @@
 """The estimators that work on a kernel density, in the data's own units."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from huecut.clustering.assignment import Clustering
-from huecut.clustering.meanshift import fit_meanshift
-from huecut.clustering.svc import fit_svc
+from huecut.clustering.kernel.meanshift import fit_meanshift
+from huecut.clustering.kernel.svc import fit_svc
 from huecut.estimators.base import Clusterer
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class SupportVectorClustering(Clusterer):
     """Support vector clustering, which follows clusters of any shape, such as rings.
 
@@ -28,22 +31,12 @@ class SupportVectorClustering(Clusterer):
         sigma_: The kernel's width.
     """
 
-    def __init__(
-        self,
-        *,
-        sigma: float | None = None,
-        quantile: float = 0.02,
-        outliers: float = 0.2,
-        labeling: str = "paths",
-        min_share: float = 0.02,
-        max_cells: int = 2000,
-    ) -> None:
-        self.sigma = sigma
-        self.quantile = quantile
-        self.outliers = outliers
-        self.labeling = labeling
-        self.min_share = min_share
-        self.max_cells = max_cells
+    sigma: float | None = None
+    quantile: float = 0.02
+    outliers: float = 0.2
+    labeling: str = "paths"
+    min_share: float = 0.02
+    max_cells: int = 2000
 
     def _cluster(self, points: np.ndarray, weights: np.ndarray) -> Clustering:
         return fit_svc(points, weights, **self._options())
@@ -52,6 +45,7 @@ class SupportVectorClustering(Clusterer):
         self.sigma_ = self._assignment.sigma
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class MeanShift(Clusterer):
     """Mean shift with a flat kernel: a cluster for each mode of the density.
 
@@ -69,16 +63,9 @@ class MeanShift(Clusterer):
         bandwidth_: The kernel's radius.
     """
 
-    def __init__(
-        self,
-        *,
-        bandwidth: float | None = None,
-        quantile: float = 0.2,
-        min_share: float | None = None,
-    ) -> None:
-        self.bandwidth = bandwidth
-        self.quantile = quantile
-        self.min_share = min_share
+    bandwidth: float | None = None
+    quantile: float = 0.2
+    min_share: float | None = None
 
     def _cluster(self, points: np.ndarray, weights: np.ndarray) -> Clustering:
         return fit_meanshift(points, weights, **self._options())

@@ -1,14 +1,15 @@
 """The estimators of the HCPC paper, which work on data normalised to the unit box."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 
 import numpy as np
 
 from huecut.clustering.assignment import Clustering, require
-from huecut.clustering.epch import fit_epch
-from huecut.clustering.hcpc import fit_hcpc
-from huecut.clustering.hill_climbing import fit_hc
-from huecut.clustering.revbh import fit_revbh
+from huecut.clustering.projective.epch import fit_epch
+from huecut.clustering.projective.hcpc import fit_hcpc
+from huecut.clustering.projective.hill_climbing import fit_hc
+from huecut.clustering.projective.revbh import fit_revbh
 from huecut.estimators.base import Clusterer
 
 # A cluster is defined by the columns on which its spread is under this share of all the data's.
@@ -63,6 +64,7 @@ class _Projective(_Normalizing):
         self.dimensions_ = [np.flatnonzero(row < _DEFINING_SPREAD) for row in self.spreads_]
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class HillClimbing(_Normalizing):
     """HC: k-means seeded at the peaks of a histogram over all columns. For up to about five.
 
@@ -78,14 +80,14 @@ class HillClimbing(_Normalizing):
 
     _method = fit_hc
 
-    def __init__(self, *, bins: int = 10, normalize: bool = True) -> None:
-        self.bins = bins
-        self.normalize = normalize
+    bins: int = 10
+    normalize: bool = True
 
     def _describe(self, points: np.ndarray, weights: np.ndarray, labels: np.ndarray) -> None:
         self.cluster_centers_ = self._in_units(self._assignment.centroids[self._order])
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class HCPC(_Projective):
     """Hill-climbing based projective clustering: HC in every pair of columns, joined by votes.
 
@@ -107,24 +109,15 @@ class HCPC(_Projective):
 
     _method = fit_hcpc
 
-    def __init__(
-        self,
-        *,
-        bins: int = 10,
-        similarity: float = 0.6,
-        relative_weight: float = 0.1,
-        absolute_weight: float | None = None,
-        subspace_dim: int = 2,
-        normalize: bool = True,
-    ) -> None:
-        self.bins = bins
-        self.similarity = similarity
-        self.relative_weight = relative_weight
-        self.absolute_weight = absolute_weight
-        self.subspace_dim = subspace_dim
-        self.normalize = normalize
+    bins: int = 10
+    similarity: float = 0.6
+    relative_weight: float = 0.1
+    absolute_weight: float | None = None
+    subspace_dim: int = 2
+    normalize: bool = True
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class EPCH(_Projective):
     """Projective clustering by the dense regions of equal-bin histograms. Outliers get -1.
 
@@ -144,24 +137,15 @@ class EPCH(_Projective):
     _method = fit_epch
     _has_outliers = True
 
-    def __init__(
-        self,
-        *,
-        bins: int | None = None,
-        c: float | None = None,
-        f: float | None = None,
-        similarity: float = 0.6,
-        max_no_cluster: int = 8,
-        subspace_dim: int = 2,
-    ) -> None:
-        self.bins = bins
-        self.c = c
-        self.f = f
-        self.similarity = similarity
-        self.max_no_cluster = max_no_cluster
-        self.subspace_dim = subspace_dim
+    bins: int | None = None
+    c: float | None = None
+    f: float | None = None
+    similarity: float = 0.6
+    max_no_cluster: int = 8
+    subspace_dim: int = 2
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class REVBH(_Projective):
     """Projective clustering by relative entropy on variable-bin histograms. Outliers get -1.
 
@@ -181,19 +165,9 @@ class REVBH(_Projective):
     _method = fit_revbh
     _has_outliers = True
 
-    def __init__(
-        self,
-        *,
-        max_bins: int = 64,
-        significance: float = 0.001,
-        dense_share: float = 0.95,
-        similarity: float = 0.6,
-        max_no_cluster: int = 8,
-        subspace_dim: int = 2,
-    ) -> None:
-        self.max_bins = max_bins
-        self.significance = significance
-        self.dense_share = dense_share
-        self.similarity = similarity
-        self.max_no_cluster = max_no_cluster
-        self.subspace_dim = subspace_dim
+    max_bins: int = 64
+    significance: float = 0.001
+    dense_share: float = 0.95
+    similarity: float = 0.6
+    max_no_cluster: int = 8
+    subspace_dim: int = 2

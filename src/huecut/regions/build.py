@@ -2,12 +2,12 @@
 
 import numpy as np
 
+from huecut.connectivity.runs import Runs, bands
 from huecut.raster import Raster, shown_as_rgb
 from huecut.regions.graphics import graphic_leaves
-from huecut.regions.hierarchy import Hierarchy, Leaves
+from huecut.regions.hierarchy.tree import Hierarchy, Leaves
 from huecut.regions.photos import photo_leaves
-from huecut.regions.pyramid import Level
-from huecut.regions.runs import Runs, bands
+from huecut.regions.superpixels.pyramid import PyramidLevel
 from huecut.runtime.jit import frozen
 
 _SAMPLED_PIXELS = 20_000
@@ -38,7 +38,7 @@ def _leaves(raster: Raster) -> Leaves:
 
 def _leaves_of(pixels: np.ndarray, valid: np.ndarray | None) -> Leaves:
     rgb = shown_as_rgb(pixels) if pixels.shape[2] <= 3 else _principal_colors(pixels, valid)
-    level = Level(frozen(rgb), valid)
+    level = PyramidLevel(frozen(rgb), valid)
     return graphic_leaves(level) or photo_leaves(level)
 
 

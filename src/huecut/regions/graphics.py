@@ -2,11 +2,18 @@
 
 import numpy as np
 
-from huecut.regions.flat_zones import AREA, STEP_SQUARES, STEPS, Zones, find_zones, scatter
-from huecut.regions.graphs import distinct_pairs, join, largest_of_each
-from huecut.regions.hierarchy import Leaves
-from huecut.regions.pyramid import Level
-from huecut.regions.runs import connected_pieces, encode, paint
+from huecut.connectivity.graphs import distinct_pairs, join, largest_of_each
+from huecut.connectivity.runs import connected_components, encode, paint
+from huecut.regions.hierarchy.tree import Leaves
+from huecut.regions.superpixels.flat_zones import (
+    AREA,
+    STEP_SQUARES,
+    STEPS,
+    Zones,
+    find_zones,
+    scatter,
+)
+from huecut.regions.superpixels.pyramid import PyramidLevel
 from huecut.runtime.jit import kernel
 
 _UNDECIDED = 0xFFFF  # the label of pixels that wait for a neighbour's
@@ -16,7 +23,7 @@ _SMOOTHNESS = 1.5  # the log odds against differing from one neighbour
 _GRID = 32  # zones are cut into cells, so that `n_regions` can exceed their number
 
 
-def graphic_leaves(level: Level) -> Leaves | None:
+def graphic_leaves(level: PyramidLevel) -> Leaves | None:
     """None unless the whole image is flat colours, with or without noise and anti-aliasing."""
     zones = find_zones(level)
     if zones is None:
@@ -71,7 +78,7 @@ def _stands_out(zones: Zones, colors: np.ndarray) -> np.ndarray:
     return np.bincount(zones.touching[faint].ravel(), minlength=len(colors)) == 0
 
 
-def _fringe(zones: Zones, thin: np.ndarray, level: Level) -> np.ndarray:
+def _fringe(zones: Zones, thin: np.ndarray, level: PyramidLevel) -> np.ndarray:
     """Which zones are anti-aliasing: thin, and a blend of the pixels on either side."""
     chosen = np.flatnonzero(thin[zones.of_run])
     height, width = zones.runs.shape
@@ -169,7 +176,9 @@ def _settle(
                     waiting += 1
 
 
-def _settle_borders(labels: np.ndarray, level: Level, means: np.ndarray, noise: float) -> None:
+def _settle_borders(
+    labels: np.ndarray, level: PyramidLevel, means: np.ndarray, noise: float
+) -> None:
     """Give each border pixel the label nearby that its colour and neighbours make likeliest."""
     border = labels == _UNDECIDED
     for one, other in (np.s_[:, 1:], np.s_[:, :-1]), (np.s_[1:], np.s_[:-1]):
@@ -193,7 +202,7 @@ def _bridge(flat: np.ndarray, corners: np.ndarray) -> None:
 def _leaves(labels: np.ndarray, means: np.ndarray) -> Leaves:
     cell = -(-max(labels.shape) // _GRID)
     runs, values = encode(labels, np.arange(0, labels.shape[1], cell))
-    pieces = connected_pieces(runs, values)
+    pieces = connected_components(runs, values)
     anchored = pieces.areas > 4 * _SPECK
     largest = largest_of_each(pieces.labels, pieces.areas)
     anchored[largest[largest >= 0]] = True
@@ -203,7 +212,7 @@ def _leaves(labels: np.ndarray, means: np.ndarray) -> Leaves:
 
     y, x = np.divmod(runs.starts, labels.shape[1])
     cells = y // cell * _GRID + x // cell
-    leaves = connected_pieces(runs, cells * regions + region_of[pieces.of_run])
+    leaves = connected_components(runs, cells * regions + region_of[pieces.of_run])
     pairs = distinct_pairs(leaves.touching)[0]
     place, region = np.divmod(leaves.labels[pairs], regions)
     contrast = np.linalg.norm(colors[region[:, 0]] - colors[region[:, 1]], axis=1)

@@ -2,23 +2,23 @@
 
 import numpy as np
 
-from huecut.regions.context import with_context
-from huecut.regions.features import pair_features
-from huecut.regions.graphs import distinct_pairs, join, largest_of_each
-from huecut.regions.hierarchy import Leaves
-from huecut.regions.measuring import superpixel_graph
-from huecut.regions.merging import Tree, meeting_steps, merge_regions
-from huecut.regions.odds import Fitted, fitted
-from huecut.regions.pyramid import Level, enlarged, halved
-from huecut.regions.region_graph import RegionGraph
-from huecut.regions.runs import connected_pieces, encode
+from huecut.connectivity.graphs import distinct_pairs, join, largest_of_each
+from huecut.connectivity.runs import connected_components, encode
+from huecut.regions.edges.classifier import Fitted, fitted
+from huecut.regions.edges.context import with_context
+from huecut.regions.edges.features import pair_features
+from huecut.regions.edges.measuring import superpixel_graph
+from huecut.regions.edges.region_graph import RegionGraph
+from huecut.regions.hierarchy.merging import Tree, meeting_steps, merge_regions
+from huecut.regions.hierarchy.tree import Leaves
+from huecut.regions.superpixels.pyramid import PyramidLevel, enlarged, halved
 from huecut.runtime.jit import frozen
 
 _WORKING_PIXELS, _SAMPLED_PIXELS = 200_000, 500
 _TINT_TOLERANCE = 8  # levels; JPEG leaves nearly so much
 
 
-def photo_leaves(level: Level) -> Leaves:
+def photo_leaves(level: PyramidLevel) -> Leaves:
     levels = [level]
     while levels[-1].rgb.size > 3 * _WORKING_PIXELS:
         levels.append(halved(levels[-1]))
@@ -27,7 +27,7 @@ def photo_leaves(level: Level) -> Leaves:
     return _leaves(enlarged(labels.astype(np.uint16), levels), tree, len(graph.regions))
 
 
-def _without_tint(level: Level) -> Level:
+def _without_tint(level: PyramidLevel) -> PyramidLevel:
     """A sepia print or a single fluorescent dye as grey: its colour only repeats its lightness,
     and would count each shadow twice."""
     colors = level.rgb.reshape(-1, 3)
@@ -58,7 +58,7 @@ def _leaves(labels: np.ndarray, tree: Tree, count: int) -> Leaves:
     """Refining and masking may split a superpixel, or part two that touched. So each keeps its
     largest piece, the rest join the neighbour most akin, and only real contacts can merge."""
     runs, values = encode(labels)
-    pieces = connected_pieces(runs, values - 1)
+    pieces = connected_components(runs, values - 1)
     touching = distinct_pairs(pieces.touching)[0]
     largest = largest_of_each(pieces.labels, pieces.areas)
     largest = largest[largest >= 0]

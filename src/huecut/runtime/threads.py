@@ -1,6 +1,7 @@
 """huecut's one thread pool. Numba's aborts after a fork and under concurrent callers."""
 
 import os
+import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -22,6 +23,14 @@ def _pool() -> ThreadPoolExecutor:
 
 if hasattr(os, "register_at_fork"):  # A child inherits the pool but not its threads.
     os.register_at_fork(after_in_child=_pool.cache_clear)
+
+
+def stop_idle_threads() -> None:
+    """End the pool's threads, unless another thread of the program might be using them."""
+    others = set(threading.enumerate()) - {threading.current_thread()}
+    if all(thread.name.startswith("huecut_") for thread in others):
+        _pool().shutdown()
+        _pool.cache_clear()
 
 
 def thread_count() -> int:

@@ -6,18 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from PIL import Image
 
-from huecut.api.large import is_large
-from huecut.io.options import STREAM_PIXELS, ReadOptions
-from huecut.io.read import read_image, read_reduced
-from huecut.io.reduced import reduced_shape, reduction_for
+from huecut.pipeline.reduction import reduced_shape, reduction_for
 from huecut.raster import Raster, shown_as_rgb
-
-
-def read_for_viewing(path: str, reading: ReadOptions) -> Raster:
-    """Whole, or if the commands would stream it, at the resolution that `huecut segment` uses."""
-    if is_large(path, reading):
-        return read_reduced(path, reading, None, STREAM_PIXELS)
-    return read_image(path, reading)
 
 
 class Grid(NamedTuple):

@@ -8,8 +8,8 @@ from scipy.spatial.distance import cdist
 from sklearn.svm import OneClassSVM
 
 from huecut import HuecutError, limit_threads, minimum_enclosing_ball
-from huecut.clustering.ball import SOLVERS, solvers
-from huecut.clustering.ball.dual import pulls_on
+from huecut.clustering.kernel.ball import SOLVERS, solvers
+from huecut.clustering.kernel.ball.dual import pulls_on
 
 SHAPES = {
     "uniform": lambda rng, n, d: rng.uniform(0, 10, (n, d)),

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from huecut.clustering.density.grid import CHUNK, Masses, gather, thin
+from huecut.clustering.grid import CHUNK, Masses, gather, thin
 
 
 @pytest.mark.parametrize("count", [50, 2 * CHUNK + 7])

@@ -14,7 +14,7 @@ from rasterio.features import rasterize
 from scipy.ndimage import median_filter
 
 from huecut import HuecutError
-from huecut.io.exports import export, outlines, save
+from huecut.io.write import export, outlines, save
 from huecut.raster import Georeference
 from tests.io.exports.samples import UTM, discs, labelled, speckle
 

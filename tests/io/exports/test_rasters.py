@@ -5,7 +5,7 @@ import tifffile
 from PIL import Image
 
 from huecut import HuecutError
-from huecut.io.exports import FORMATS, export, pictures, save
+from huecut.io.write import FORMATS, export, pictures, save
 from tests.io.exports.samples import UTM, discs, labelled
 
 

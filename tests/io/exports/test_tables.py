@@ -7,7 +7,7 @@ import pytest
 from PIL import GimpPaletteFile, Image
 from skimage.measure import regionprops
 
-from huecut.io.exports import export, save
+from huecut.io.write import export, save
 from tests.io.exports.samples import discs, labelled, speckle
 
 

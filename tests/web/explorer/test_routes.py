@@ -13,7 +13,7 @@ from PIL import Image
 from skimage import color, data
 
 import huecut
-from huecut.io.exports import FORMATS
+from huecut.io.write import FORMATS
 from huecut.web.explorer.sheets import common_leaves
 from tests.web.explorer.scenes import labels_from, leaf
 from tests.web.serving import running

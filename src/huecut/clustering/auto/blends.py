@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from huecut.clustering.auto.contacts import Contacts
+from huecut.clustering.auto.cooccurrence import Cooccurrence
 from huecut.clustering.auto.pieces import Pieces
 from huecut.clustering.gaussians import Moments
 
@@ -19,7 +19,7 @@ _SMEARED = 12.0  # Lab units of spread
 
 
 def dissolve_blends(
-    classes: Moments, contacts: Contacts, class_of_piece: np.ndarray, pieces: Pieces
+    classes: Moments, contacts: Cooccurrence, class_of_piece: np.ndarray, pieces: Pieces
 ) -> np.ndarray:
     """Each piece's class, from 0, once every thin class between its neighbours has gone."""
     solidity = contacts.solid / np.maximum(contacts.probed, 1)

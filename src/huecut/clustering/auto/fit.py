@@ -1,12 +1,12 @@
 """The stages of `auto`: climb hills, cut them into pieces, join the pieces, dissolve blends."""
 
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
+from huecut.clustering.assignment import Clustering, ImageContext
 from huecut.clustering.auto.blends import dissolve_blends
-from huecut.clustering.auto.contacts import Contacts, contacts_of
+from huecut.clustering.auto.cooccurrence import Cooccurrence, cooccurrence_of
 from huecut.clustering.auto.hills import find_hills
 from huecut.clustering.auto.joining import (
     CERTAIN,
@@ -17,8 +17,8 @@ from huecut.clustering.auto.joining import (
     join,
 )
 from huecut.clustering.auto.pieces import Pieces, cut_pieces, settle
-from huecut.clustering.density.grid import Masses, gather, thin
 from huecut.clustering.gaussians import Gaussians, Moments, moments
+from huecut.clustering.grid import Masses, gather, thin
 
 _CELL_SIDES = (2.0, 4.0)  # Lab units; the coarser only where colours range widely
 _ENOUGH_CELLS = 4000
@@ -35,22 +35,6 @@ _FLAT_SHARE = 0.75
 _GAP_PAIRS = 1 << 16  # of colours compared
 
 
-def condensed(points: np.ndarray, weights: np.ndarray) -> Masses:
-    """The finest cells that `fit_auto` uses of many colours, which may be given to it instead."""
-    return gather(Masses(points, weights), np.zeros(len(points)), _CELL_SIDES[0])
-
-
-class Surroundings(NamedTuple):
-    """What `auto` knows of the image besides its colours' counts."""
-
-    probes: np.ndarray  # (D, 6 p) points: centres, then left, right, up, down and far pixels
-    seen: np.ndarray  # (6, p) bool
-    colors: int  # distinct ones
-    pixels: int  # in the image, or in the smallest of several
-    is_study: bool  # whether the colours are pooled from several images
-    is_perceptual: bool  # whether the space is lightness, then two axes of chroma
-
-
 class Survey(NamedTuple):
     """The pieces, and all that is needed to join them."""
 
@@ -58,20 +42,23 @@ class Survey(NamedTuple):
     grain: float  # the variance that a cell hides
     pieces: Pieces
     probed: np.ndarray  # (6, p): the piece that each probe met
-    surroundings: Surroundings
+    surroundings: ImageContext
 
 
-def fit_auto(
-    points: np.ndarray, weights: np.ndarray, surroundings: Surroundings, count: int | None = None
-) -> Gaussians:
-    """The classes of (D, n) colours on Lab's scale; more, where it can, to reach `count`."""
-    found = survey(points, weights, surroundings, count)
-    evidence = FITTED_FOR_STUDIES if surroundings.is_study else FITTED
-    return replace(found.pieces.gaussians, clusters=classes_of(found, count, evidence))
+def fit_auto(points: np.ndarray, weights: np.ndarray, *, image: ImageContext) -> Clustering:
+    """The classes of (D, n) colours; more, where it can, to reach `image.n_classes`."""
+    scale, scaled = 100 / image.span, points  # The constants are in Lab's units.
+    if scale != 1:
+        scaled, image = points * scale, image._replace(probes=image.probes * scale)
+    found = survey(scaled, weights, image, image.n_classes)
+    classes = classes_of(found, image.n_classes, FITTED_FOR_STUDIES if image.is_study else FITTED)
+    pieces = found.pieces.gaussians
+    rule = Gaussians(pieces.means / scale, pieces.covariances / scale**2, pieces.offsets, classes)
+    return Clustering(rule, rule.predict(points))
 
 
 def survey(
-    points: np.ndarray, weights: np.ndarray, surroundings: Surroundings, count: int | None = None
+    points: np.ndarray, weights: np.ndarray, surroundings: ImageContext, count: int | None = None
 ) -> Survey:
     cells, side, pixels = Masses(points, weights), 0.0, surroundings.pixels
     least = max(_LEAST_SHARE * pixels, min(_LEAST_PIXELS, pixels / 1000))
@@ -102,7 +89,7 @@ def survey(
     return Survey(cells, side**2 / 12, pieces, probed, surroundings)
 
 
-def _flat_share(surroundings: Surroundings) -> float:
+def _flat_share(surroundings: ImageContext) -> float:
     """The share of probes whose four near neighbours have exactly their colour."""
     seen = surroundings.seen[:5]
     probes = surroundings.probes.reshape(-1, 6, seen.shape[1])
@@ -122,8 +109,8 @@ def classes_of(found: Survey, count: int | None, evidence: Evidence) -> np.ndarr
     """Each piece's class, from 0."""
     pieces, k, is_study = found.pieces, len(found.pieces.hills), found.surroundings.is_study
 
-    def measured(groups: np.ndarray) -> tuple[Moments, Contacts]:
-        contacts = contacts_of(found.probed, found.surroundings.seen, groups)
+    def measured(groups: np.ndarray) -> tuple[Moments, Cooccurrence]:
+        contacts = cooccurrence_of(found.probed, found.surroundings.seen, groups)
         return moments(*found.cells, groups.take(pieces.labels), len(contacts.solid)), contacts
 
     apart, contacts = measured(np.arange(k))

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from huecut.clustering.density.grid import Masses, occupied_cells
+from huecut.clustering.grid import Masses, occupied_cells
+from huecut.connectivity.union_find import find_root
 from huecut.runtime.jit import frozen, kernel
 
 _BIN = 4.0  # Lab units
@@ -111,14 +112,6 @@ def _measure(
 
 
 @kernel
-def _peak_of(peaks: np.ndarray, place: int) -> int:
-    while peaks[place] != place:
-        peaks[place] = peaks[peaks[place]]
-        place = peaks[place]
-    return place
-
-
-@kernel
 def _climb(
     downwards: np.ndarray,
     around: np.ndarray,
@@ -143,12 +136,12 @@ def _climb(
             uphill += (other - uphill) * (heights[np.uint64(other)] > top)
             top = max(top, heights[np.uint64(other)])
             is_border |= peaks[np.uint64(other)] != peaks[higher[0]]
-        own = peaks[place] = _peak_of(peaks, uphill)
+        own = peaks[place] = find_root(peaks, uphill)
         weights[own] += weights[place]
         for step in range(count if is_border else np.uint64(0)):
             other = higher[step]
             if peaks[other] != own:
-                high, low = own, _peak_of(peaks, other)
+                high, low = own, find_root(peaks, other)
                 if heights[low] > heights[high]:
                     high, low = low, high
                 slight = heights[low] < _PROMINENCE * heights[place] or weights[low] < least
@@ -156,4 +149,4 @@ def _climb(
                     peaks[low] = own = high
                     weights[high] += weights[low]
     for place in downwards:
-        peaks[place] = _peak_of(peaks, place)
+        peaks[place] = find_root(peaks, place)

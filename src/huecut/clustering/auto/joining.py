@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from huecut.clustering.auto.contacts import Contacts
+from huecut.clustering.auto.cooccurrence import Cooccurrence
 from huecut.clustering.gaussians import Moments
 from huecut.runtime.jit import kernel
 
@@ -56,7 +56,7 @@ class Groups(NamedTuple):
 
 
 def describe(
-    groups: Moments, hills: np.ndarray, contacts: Contacts, grain: float, is_perceptual: bool
+    groups: Moments, hills: np.ndarray, contacts: Cooccurrence, grain: float, is_perceptual: bool
 ) -> Groups:
     """`grain` is the variance that gathering colours into cells has hidden."""
     shares = groups.weights / groups.weights.sum()

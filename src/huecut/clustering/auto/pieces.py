@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from huecut.clustering.bisection import bisect
-from huecut.clustering.density.grid import Masses
 from huecut.clustering.gaussians import Gaussians, moments, whiten
+from huecut.clustering.grid import Masses
+from huecut.clustering.kmeans.bisection import bisect
 
 # Cuts go by weights to this power, so that a large even area does not take them all.
 _TEMPER = 0.6

@@ -9,9 +9,9 @@ from pydantic import BaseModel, Field
 
 from huecut.clustering.methods import METHODS, SPACES
 from huecut.errors import HuecutError, check_choice
-from huecut.io.exports import FORMATS
+from huecut.io.write import FORMATS
 from huecut.raster import Raster
-from huecut.web.explorer import takeaway
+from huecut.web.explorer import export as exporting
 from huecut.web.explorer.classes import Classes
 from huecut.web.explorer.library import Library
 from huecut.web.explorer.planes import cloud
@@ -25,7 +25,7 @@ _OVERVIEW_CELLS = 1_500_000
 _MOST_CELLS = 16_000_000
 
 
-class Window(BaseModel):
+class GridRequest(BaseModel):
     """A `Grid`, as the page asks for one. Without `columns`, the overview of the whole image."""
 
     left: int = Field(0, ge=0)
@@ -50,7 +50,7 @@ class Window(BaseModel):
 class SheetRequest(BaseModel):
     recipe: Recipe
     ladder: bool = False  # every level of the slider, not only the recipe's
-    window: Window = Window.model_validate({})
+    window: GridRequest = GridRequest.model_validate({})
 
 
 class CommandRequest(BaseModel):
@@ -80,7 +80,7 @@ def explorer_app(library: Library, max_upload: int) -> FastAPI:
             "images": listing(),
             "methods": list(METHODS),
             "spaces": SPACES,
-            "formats": {format: takeaway.suffix_of(format) for format in FORMATS},
+            "formats": {format: exporting.suffix_of(format) for format in FORMATS},
             "max_upload": max_upload,
         }
 
@@ -89,7 +89,7 @@ def explorer_app(library: Library, max_upload: int) -> FastAPI:
         return {"image": await library.add(name, request.stream()), "images": listing()}
 
     @app.get("/images/{image}/photo")
-    def photo(image: int, window: Annotated[Window, Query()]) -> Response:
+    def photo(image: int, window: Annotated[GridRequest, Query()]) -> Response:
         raster = library.raster(image)
         grid = window.grid(raster)
         picture = grid.photo(raster)
@@ -114,18 +114,18 @@ def explorer_app(library: Library, max_upload: int) -> FastAPI:
     def export(format: str, recipe: Recipe) -> Response:
         check_choice("format", format, FORMATS)
         result, raster = finder(recipe).result(recipe), library.raster(recipe.image)
-        name = PurePosixPath(library.entry(recipe.image).name).name + takeaway.suffix_of(format)
-        return _download(name, takeaway.exported(result, raster, format, library.scratch))
+        name = PurePosixPath(library.entry(recipe.image).name).name + exporting.suffix_of(format)
+        return _download(name, exporting.exported(result, raster, format, library.scratch))
 
     @app.post("/model")
     def model(recipe: Recipe) -> Response:
         found = classes.model(recipe)
-        return _download(takeaway.model_name(found), found.to_json().encode())
+        return _download(exporting.model_name(found), found.to_json().encode())
 
     @app.post("/command")
     def command(asked: CommandRequest) -> dict[str, str]:
         recipe = asked.recipe
         found = classes.model(recipe) if asked.shared or recipe.edits else None
-        return {"command": takeaway.command(recipe, library.reading, asked.folder, found)}
+        return {"command": exporting.command(recipe, library.reading, asked.folder, found)}
 
     return app

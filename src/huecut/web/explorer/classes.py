@@ -5,13 +5,17 @@ from functools import lru_cache
 
 import numpy as np
 
-from huecut.api.census import Census, take_census
-from huecut.api.model import Model, learn
+from huecut.api.model import Model
 from huecut.api.result import Result
-from huecut.api.settings import Settings
 from huecut.color.counts import count_colors, look_up
 from huecut.errors import check_integer
 from huecut.labelling import Summary, label_dtype
+from huecut.models.fitting import fit_study
+from huecut.models.histogram import Histogram
+from huecut.models.predictor import CountedColors
+from huecut.models.settings import Settings
+from huecut.pipeline.images import InMemory
+from huecut.pipeline.labels import take_histogram
 from huecut.raster import Raster
 from huecut.runtime.jit import frozen
 from huecut.web.explorer.library import Library
@@ -26,18 +30,18 @@ MOST_CLASSES = 64  # as many as the page's table lists
 class Classes:
     def __init__(self, library: Library):
         self._library = library
-        self._census = lru_cache(maxsize=2)(self._take_census)
+        self._histogram = lru_cache(maxsize=2)(self._take_histogram)
         self._fitted = lru_cache(maxsize=4 * len(STOPS))(self._fit)
         self._edited = lru_cache(maxsize=256)(Edit.applied_to)
 
-    def _take_census(self, image: int, method: str) -> Census:
-        return take_census(self._library.raster(image), Settings(method))
+    def _take_histogram(self, image: int, method: str) -> Histogram:
+        return take_histogram(InMemory(self._library.raster(image)), Settings(method))
 
     def _fit(self, image: int, method: str, space: str | None, count: int | None) -> Model:
         if count is not None:
             check_integer("the number of classes", count, 1, MOST_CLASSES)
         settings = Settings(method, space, count, reading=self._library.reading)
-        return learn(self._census(image, method), settings)
+        return fit_study(Model, self._histogram(image, method), settings)
 
     def model(self, recipe: Recipe) -> Model:
         image = recipe.image if recipe.fitted_on is None else recipe.fitted_on
@@ -75,19 +79,18 @@ class Classes:
         # A fresh model has counted every pixel of its own image, unless that has other bands.
         if recipe.fitted_on is None and not recipe.edits and raster.bands == 3:
             return model.summary
-        return model.summarize(model.label_block(raster)[1], raster.provenance)
+        return model.apply(raster)
 
 
 def _leaves(sample: Raster, models: Sequence[Model]) -> tuple[np.ndarray, list[np.ndarray]]:
-    """Each model labels the distinct colours, not the pixels. Leaf 0 is left out."""
-    counts = count_colors(sample.pixels, sample.valid) if sample.bands == 3 else None
-    colors = sample.pixels.reshape(-1, sample.bands) if counts is None else counts.colors
-    if not len(colors):
-        return np.zeros(sample.shape, np.uint8), [np.zeros(1) for _ in models]
-    leaves, tables = common_leaves(model.label_colors(colors) for model in models)
-    leaves = leaves.astype(label_dtype(len(tables[0]))) + 1
-    if counts is not None:
-        leaves = look_up(sample.pixels, sample.valid, counts, leaves)
-    else:
-        leaves = leaves.reshape(sample.shape) * (True if sample.valid is None else sample.valid)
-    return leaves, [np.append(0, table) for table in tables]
+    """Leaves of which every model's labels are mergers, and each model's table."""
+    if len(models) == 1 or sample.bands != 3:
+        return common_leaves(model.apply(sample).labels for model in models)
+    # A slider's many colour models label the distinct colours, which are far fewer.
+    colors = CountedColors(count_colors(sample.pixels, sample.valid))
+    leaves, tables = common_leaves(
+        np.append(0, model.legend.table[model.predictor.sample(colors).clusters])
+        for model in models
+    )
+    leaves = leaves[1:].astype(label_dtype(len(tables[0])))
+    return look_up(sample.pixels, sample.valid, colors.counts, leaves), tables

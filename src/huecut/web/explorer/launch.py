@@ -10,8 +10,8 @@ import numpy as np
 from fastapi import FastAPI
 
 import huecut
-from huecut.api.batch.inputs import Input
-from huecut.io.options import ReadOptions
+from huecut.batch.inputs import Input
+from huecut.io.read.options import ReadOptions
 from huecut.web.explorer.app import explorer_app
 from huecut.web.explorer.library import Library
 

@@ -9,13 +9,13 @@ from typing import NamedTuple
 
 from starlette.concurrency import run_in_threadpool
 
-from huecut.api.batch.inputs import Input
+from huecut.batch.inputs import Input
 from huecut.errors import HuecutError
-from huecut.io.exports.text import printable
-from huecut.io.options import ReadOptions
-from huecut.io.read import IMAGE_SUFFIXES
+from huecut.io.read.images import IMAGE_SUFFIXES
+from huecut.io.read.options import ReadOptions
+from huecut.io.write.text import printable
+from huecut.pipeline.reduction import read_reduced
 from huecut.raster import Raster
-from huecut.web.images import read_for_viewing
 
 _UNKNOWN_FOLDER = "photos"  # browsers do not tell where an upload came from
 
@@ -73,6 +73,6 @@ def _entry(item: Input) -> Entry:
 
 def _read(entry: Entry, reading: ReadOptions) -> Raster:
     try:
-        return read_for_viewing(entry.path, reading)
+        return read_reduced(entry.path, reading)
     except HuecutError as error:
         raise HuecutError(printable(str(error).replace(entry.path, entry.name))) from error

@@ -7,7 +7,7 @@ import numpy as np
 from huecut.api.segment import RegionResult, segment
 from huecut.errors import HuecutError, check_integer
 from huecut.labelling import Summary
-from huecut.regions.hierarchy import Hierarchy
+from huecut.regions.hierarchy.tree import Hierarchy
 from huecut.web.explorer.library import Library
 from huecut.web.explorer.recipe import Recipe
 from huecut.web.explorer.sheets import Level, Sheet

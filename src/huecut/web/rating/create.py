@@ -7,17 +7,17 @@ from typing import Any
 import numpy as np
 
 import huecut
-from huecut.api.batch.inputs import Input
-from huecut.api.settings import Settings
+from huecut.batch.inputs import Input
 from huecut.clustering.methods import METHODS
 from huecut.errors import HuecutError, check_choice
-from huecut.io.exports.text import printable
-from huecut.io.options import ReadOptions
-from huecut.io.read import read_label_image
-from huecut.io.source import naming
-from huecut.io.truth import Listing
+from huecut.io.read.images import read_label_image
+from huecut.io.read.options import ReadOptions
+from huecut.io.read.source import naming
+from huecut.io.read.truth import Listing
+from huecut.io.write.text import printable
+from huecut.models.settings import Settings
+from huecut.pipeline.reduction import read_reduced
 from huecut.raster import Raster
-from huecut.web.images import read_for_viewing
 from huecut.web.rating.database import DrawnImage, write_study
 from huecut.web.rating.drawing import Canvas
 
@@ -80,7 +80,7 @@ def create_study(
         if item.problem:
             raise HuecutError(item.problem)
         with naming(item.path):
-            raster = read_for_viewing(item.path, reading)
+            raster = read_reduced(item.path, reading)
             canvas = Canvas(raster)
             results = [canvas.result(labels(item, raster)) for labels in contenders.values()]
         return DrawnImage(printable(item.name), canvas.photo(), results)

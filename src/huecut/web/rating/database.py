@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from huecut import __version__
 from huecut.errors import HuecutError
-from huecut.io.atomic import atomic_path
+from huecut.io.write.atomic import atomic_path
 
 APPLICATION_ID = int.from_bytes(b"HueC")
 SCHEMA_VERSION = 1

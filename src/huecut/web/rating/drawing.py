@@ -7,7 +7,7 @@ any colour that a method chose. Equal segmentations give equal bytes.
 import numpy as np
 from PIL import Image
 
-from huecut.color.typical import color_totals, mean_colors
+from huecut.measure.colors import color_totals, mean_colors
 from huecut.raster import Raster
 from huecut.web.images import Grid, encoded
 

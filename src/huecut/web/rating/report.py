@@ -7,7 +7,7 @@ from html import escape
 from pathlib import Path
 from string import Template
 
-from huecut.io.exports.text import text_file, write_rows
+from huecut.io.write.text import text_file, write_rows
 from huecut.web.rating.measures import Comparison, Measure, compare, winner
 from huecut.web.rating.study import Study, Vote
 

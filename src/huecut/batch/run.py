@@ -1,0 +1,187 @@
+"""Batches: label files into a folder, or fit a model on them."""
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing
+from dataclasses import asdict, replace
+from os import PathLike
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from huecut.api.model import Model, load_model
+from huecut.batch import study
+from huecut.batch.folder import MODEL, PERCENT, SUMMARY, OutputFolder, Record
+from huecut.batch.inputs import Input, find_inputs, refuse_to_replace
+from huecut.batch.jobs import Job, ModelClasses, OwnClasses, Regions
+from huecut.batch.staging import staging_in
+from huecut.batch.tasks import Labeller, Outputs
+from huecut.batch.watcher import Watcher
+from huecut.batch.workers import Failure, Workers, failure, open_workers
+from huecut.errors import HuecutError
+from huecut.models.fitting import acquainted, fit_study
+from huecut.models.settings import Settings
+
+type FilePath = str | PathLike[str]
+
+
+class Batch(NamedTuple):
+    model: Model | None  # whose classes all images share
+    records: Callable[[], Iterator[Record]]  # the lines of results.jsonl, an earlier run's too
+    n_images: int  # those that failed too
+
+
+def run_batch(
+    paths: FilePath | Iterable[FilePath],
+    out: FilePath,
+    *,
+    model: Model | FilePath | None = None,
+    regions: bool = False,
+    shared: bool = False,
+    masks: FilePath | None = None,
+    export: Iterable[str] = (),
+    pixel_size: float | None = None,
+    simplify: float = 0,
+    resume: bool = False,
+    overwrite: bool = False,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    watcher: Watcher | None = None,
+    **options: Any,
+) -> Batch:
+    """Label files and folders into the folder `out`, as the commands do.
+
+    With `model` it is `huecut apply`, with `regions` `huecut segment`, and otherwise
+    `huecut cluster`. `options` are those of the call that labels one image. A bad file gets a
+    record with an "error", and the rest go on.
+    """
+    if (model is not None) + regions + shared > 1:
+        raise HuecutError("choose one of model, regions and shared")
+    protected, watcher = [], watcher or Watcher()
+    if isinstance(model, str | PathLike):
+        protected, model = [Path(model)], load_model(model)
+    job: Job
+    if model:
+        job = ModelClasses(model.with_options(**options))
+    else:
+        job = (
+            Regions(**options) if regions else OwnClasses(Settings.from_options(**options), shared)
+        )
+    outputs = Outputs((export,) if isinstance(export, str) else tuple(export), pixel_size, simplify)
+    inputs = find_inputs(
+        [paths] if isinstance(paths, str | PathLike) else paths, masks, watcher.note
+    )
+    tables = [MODEL, PERCENT] if shared else [PERCENT] if model else []
+    with open_workers(jobs, scheduler) as workers, staging_in(out := Path(out)) as staging:
+        if job.model:  # One of the user's own colours may have no range yet.
+            settings = study.on_one_scale(job.model.settings, inputs, workers, watcher)
+            job = ModelClasses(replace(job.model, settings=settings))
+        plan = job.plan()
+        plan["options"] |= asdict(outputs)
+        folder = OutputFolder(out, staging, inputs, plan)
+        folder.check(tables, protected, resume=resume, overwrite=overwrite)
+        if shared:  # If no image can be read, labelling says why.
+            job = _shared_job(folder, Settings.from_options(**options), workers, watcher) or job
+        _label_all(folder, Labeller(job, outputs, staging), shared, workers, watcher)
+    return Batch(job.model, folder.records, len(inputs))
+
+
+def _label_all(
+    folder: OutputFolder, labeller: Labeller, shared: bool, workers: Workers, watcher: Watcher
+) -> None:
+    model, inputs, out = labeller.job.model, folder.inputs, folder.path
+    fitted = model.to_json() if model and shared else None
+    if folder.begun:
+        folder.begin(fitted)
+    remaining = folder.unfinished()
+    watcher.start("Labelling", len(inputs), len(inputs) - len(remaining))
+    with closing(workers.map(labeller, remaining)) as outcomes:
+        for item, outcome in outcomes:
+            if not isinstance(outcome, Failure):
+                if not folder.begun:
+                    folder.begin(fitted)
+                try:
+                    folder.place(item, outcome.suffixes)
+                except OSError as error:
+                    outcome = failure(item, error)
+            if isinstance(outcome, Failure):
+                record = {"file": item.name, "error": outcome.message}
+            else:
+                record = outcome.record
+            folder.add(record)
+            watcher.report(record)
+    if folder.begun:
+        study.write_summary(
+            out / SUMMARY, folder.records(), labeller.outputs.pixel_size, bool(model)
+        )
+        if model:
+            study.write_percent(out / PERCENT, folder.records(), model.names)
+        folder.finish()
+
+
+class _ProgressOnly(Watcher):
+    """For the first of two passes: the second meets the same bad files and notes."""
+
+    def __init__(self, watcher: Watcher) -> None:
+        self.watcher = watcher
+
+    def start(self, activity: str, total: int, done: int = 0) -> None:
+        self.watcher.start(activity, total, done)
+
+    def report(self, record: Record) -> None:
+        self.watcher.report({"file": record["file"]})
+
+
+def _shared_job(
+    folder: OutputFolder, settings: Settings, workers: Workers, watcher: Watcher
+) -> Job | None:
+    saved = folder.path / MODEL
+    if folder.earlier and saved.exists() and len(folder.unfinished()) < len(folder.inputs):
+        job = ModelClasses(load_model(saved))
+    else:
+        settings = study.on_one_scale(settings, folder.inputs, workers, watcher)
+        histogram = study.pooled_histogram(folder.inputs, settings, workers, _ProgressOnly(watcher))
+        if not histogram:
+            return None
+        job = ModelClasses(fit_study(Model, histogram, settings))
+    folder.plan["model_sha256"] = digest = job.plan()["model_sha256"]
+    if folder.earlier and folder.earlier.get("model_sha256") != digest:
+        raise folder.cannot_resume("the model has changed")
+    return job
+
+
+def fit_files(
+    inputs: list[Input],
+    start: Settings | Model,
+    path: Path,
+    *,
+    workers: Workers,
+    watcher: Watcher,
+    overwrite: bool = False,
+) -> Model | None:
+    """Fit a model on the inputs that can be read, and save it; None if none can.
+
+    `start` may be a model of the user's own colours, which then needs no inputs.
+    """
+    check_model_path(path, inputs, overwrite)
+    settings = start.settings if isinstance(start, Model) else start
+    if isinstance(start, Model) and not inputs:
+        model = start
+    else:
+        settings = study.on_one_scale(settings, inputs, workers, watcher)
+        histogram = study.pooled_histogram(inputs, settings, workers, watcher)
+        if not histogram:
+            return None
+        if isinstance(start, Model):
+            model = acquainted(replace(start, settings=settings), histogram)
+        else:
+            model = fit_study(Model, histogram, settings)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    model.save(path)
+    return model
+
+
+def check_model_path(path: Path, inputs: list[Input], overwrite: bool) -> None:
+    if path.is_dir():
+        raise HuecutError(f"{path} is a folder; give the model's file, such as {path / MODEL}")
+    refuse_to_replace(inputs, (), [path])
+    if path.exists() and not overwrite:
+        raise HuecutError(f"{path} is there already: give another name, or --overwrite")

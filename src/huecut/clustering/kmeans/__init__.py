@@ -1,0 +1,1 @@
+"""Weighted k-means, exact and by bisection."""

@@ -1,0 +1,1 @@
+"""The first paper's methods: HC, HCPC, EPCH and REVBH."""

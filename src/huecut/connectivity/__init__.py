@@ -1,0 +1,1 @@
+"""Union-find, graphs, and the connected components of label images."""

@@ -1,0 +1,1 @@
+"""Filters and texture: what is measured round each pixel."""

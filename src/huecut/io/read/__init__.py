@@ -1,0 +1,1 @@
+"""Any file or array, as a `Raster`."""

@@ -1,0 +1,1 @@
+"""What label images hold, and their clean-up."""

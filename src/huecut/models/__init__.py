@@ -1,0 +1,1 @@
+"""What a model is made of: a predictor, a legend and settings. How it is fitted and stored."""

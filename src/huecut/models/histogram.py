@@ -1,0 +1,104 @@
+"""All that finding classes needs to know of pixels. It adds over tiles and pools over images."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from functools import cached_property, reduce
+from operator import add
+from typing import Any
+
+from huecut.clustering.methods import METHODS
+from huecut.color.bands import sample_bands
+from huecut.color.counts import ColorCounts, count_colors
+from huecut.color.neighbors import NeighborSamples, pool_neighbors, sample_neighbors
+from huecut.color.running import RunningCounts
+from huecut.errors import HuecutError
+from huecut.raster import Provenance
+from huecut.stage import Stage, Tile, plus
+
+_PROBE_BACKLOG = 16  # images whose probes wait before they are thinned together
+
+
+@dataclass(frozen=True, eq=False)
+class Histogram:
+    counts: Any  # ColorCounts or BandSample; two of one kind add up
+    neighbors: NeighborSamples | None  # for a method that looks at them
+    provenance: Provenance
+    smallest_image: int  # counted pixels, by which `auto` judges what is too small to matter
+    images: int = 1
+
+    def __add__(self, other: Histogram) -> Histogram:
+        """Join two tiles of one image."""
+        probes = plus(self.neighbors, other.neighbors)
+        pixels = self.smallest_image + other.smallest_image
+        return Histogram(self.counts + other.counts, probes, self.provenance, pixels)
+
+    @property
+    def bands(self) -> int:
+        return 3 if isinstance(self.counts, ColorCounts) else self.counts.values.shape[1]
+
+
+def count_tile(tile: Tile) -> Any:
+    raster = tile.core
+    if raster.bands == 3:
+        return count_colors(raster.pixels, raster.valid)
+    return sample_bands(raster, tile.window, tile.image_shape[1])
+
+
+class CountColors(Stage):
+    """Totals the tiles' `ColorCounts`, or for other than three bands their `BandSample`."""
+
+    @cached_property
+    def running(self) -> RunningCounts:
+        return RunningCounts()
+
+    def visit(self, tile: Tile) -> Any:
+        if tile.is_streamed and (raster := tile.core).bands == 3:
+            self.running.count(raster.pixels, raster.valid)
+        else:
+            self.statistics = plus(self.statistics, count_tile(tile))
+
+    def total(self) -> Any:
+        return plus(self.statistics, self.running.total() if "running" in vars(self) else None)
+
+
+class TakeHistogram(CountColors):
+    _neighbors: NeighborSamples | None = None
+
+    def __init__(self, method: str) -> None:
+        self._wants_neighbors = METHODS[method].sees_neighbors
+
+    def visit(self, tile: Tile) -> None:
+        super().visit(tile)
+        if self._wants_neighbors:
+            seen = sample_neighbors(tile.core, tile.window, tile.image_shape)
+            self._neighbors = plus(self._neighbors, seen)
+
+    def total(self) -> Histogram:
+        counts = super().total()
+        return Histogram(counts, self._neighbors, Provenance(), int(counts.weights.sum()))
+
+
+def pool(histograms: Iterable[Histogram]) -> Histogram:
+    """One histogram of many images, in memory that does not grow with their number."""
+    pooled: Histogram | None = None
+    counts: list[Any] = []
+    probes: list[NeighborSamples] = []
+    for images, histogram in enumerate(histograms, 1):
+        pooled = pooled or histogram
+        if histogram.bands != pooled.bands:
+            raise HuecutError(
+                f"images of {pooled.bands} and of {histogram.bands} bands cannot share classes"
+            )
+        sizes = [size for size in (pooled.smallest_image, histogram.smallest_image) if size]
+        pooled = replace(pooled, smallest_image=min(sizes, default=0), images=images)
+        counts.append(histogram.counts)
+        # Join counts of like size, so that a long list is not rewritten for every image.
+        while len(counts) > 1 and len(counts[-2]) <= 2 * len(counts[-1]):
+            counts[-2:] = [counts[-2] + counts[-1]]
+        probes += [histogram.neighbors] if histogram.neighbors else []
+        if len(probes) > _PROBE_BACKLOG:
+            probes = [pool_neighbors(probes)]
+    if pooled is None:
+        raise HuecutError("there are no images to fit classes on")
+    sample = pool_neighbors(probes) if len(probes) > 1 else next(iter(probes), None)
+    return replace(pooled, counts=reduce(add, counts), neighbors=sample)

@@ -1,0 +1,1 @@
+"""source -> scale -> predict -> clean -> measure -> write, for an image of one tile or of many."""

@@ -1,0 +1,1 @@
+"""How likely it is that two touching regions are different things."""

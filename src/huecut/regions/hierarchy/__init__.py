@@ -1,0 +1,1 @@
+"""Merging regions into a tree, and cutting it."""

@@ -1,0 +1,1 @@
+"""The smallest regions, of photos and of flat graphics."""
