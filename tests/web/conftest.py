@@ -24,11 +24,13 @@ def new_page(browser):
         if message.type == "error" and "Failed to load resource" not in message.text:
             problems.append(message.text)
 
-    def open_page(width=1200, height=760):
-        context = browser.new_context(viewport={"width": width, "height": height})
-        context.grant_permissions(["clipboard-read", "clipboard-write"])
-        contexts.append(context)
-        page = context.new_page()
+    def open_page(width=1200, height=760, *, touch=False, beside=None):
+        """With `beside`, another tab of that page's browser."""
+        if not beside:
+            viewport = {"width": width, "height": height}
+            contexts.append(browser.new_context(viewport=viewport, has_touch=touch))
+            contexts[-1].grant_permissions(["clipboard-read", "clipboard-write"])
+        page = (beside.context if beside else contexts[-1]).new_page()
         page.set_default_timeout(1000 * PATIENCE)
         page.on("pageerror", lambda error: problems.append(str(error)))
         page.on("console", watch_console)

@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import sys
 from contextlib import contextmanager
+from functools import cache
 from typing import NamedTuple
 
 import pytest
@@ -43,6 +44,19 @@ def huecut(*arguments):
     with pytest.raises(SystemExit) as stopped:
         main(list(map(str, arguments)))
     return stopped.value.code
+
+
+def touch(page, phase, *places):
+    """Real touch input: `phase` is Start, Move or End, and `places` are the fingers still down."""
+    points = [{"x": x, "y": y, "id": finger} for finger, (x, y) in enumerate(places)]
+    _devtools(page).send(
+        "Input.dispatchTouchEvent", {"type": f"touch{phase}", "touchPoints": points}
+    )
+
+
+@cache
+def _devtools(page):
+    return page.context.new_cdp_session(page)
 
 
 @contextmanager

@@ -139,7 +139,7 @@ def raters(study: StudyPath) -> None:
 @app.command()
 def report(study: StudyPath, out: flag.Out) -> None:
     """Write the results as a page and as CSV. The server may go on running."""
-    from huecut.cli.terminal import say
+    from huecut.cli.terminal import counted, say
     from huecut.io.write.text import printable
     from huecut.web.rating.database import Database
     from huecut.web.rating.report import write_report
@@ -150,5 +150,6 @@ def report(study: StudyPath, out: flag.Out) -> None:
     for pair in comparisons:
         wins, losses, ties = pair.relative.counts
         line = f"{pair.first} wins {wins}, {pair.second} wins {losses}, comparable {ties}"
-        print(printable(f"{line} (sign test p = {pair.relative.p_value:.3g})"))
+        images = counted(pair.n_images, "image")
+        print(printable(f"{line}, of {images} (sign test p = {pair.relative.p_value:.3g})"))
     say(f"Wrote report.html, report.csv and votes.csv to {out}.")

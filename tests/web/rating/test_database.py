@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from huecut.errors import HuecutError
 from huecut.web.rating.database import Database
 from huecut.web.rating.study import Answer, Study
 from tests.web.rating.studies import make_study, reported
@@ -28,6 +29,29 @@ def test_a_version_1_study_opens_takes_votes_and_reports(tmp_path):
     (row,) = reported(path)
     assert (row["first"], row["first_wins"], row["second_wins"]) == ("hcpc", "2", "0")
     assert (row["only_first_acceptable"], row["both_acceptable"]) == ("1", "1")
+
+
+def test_a_version_1_study_keeps_two_raters_whose_names_differ_only_in_case(tmp_path):
+    path = tmp_path / "old.db"
+    run_sql(path, Path(__file__).with_name("version_1.sql").read_text())
+    for rater, name, better in (2, "Éva", "left"), (3, "éva", "comparable"):
+        run_sql(
+            path,
+            f"""INSERT INTO raters VALUES ({rater}, '{str(rater) * 32}', '{name}');
+            INSERT INTO trials VALUES ({rater}, 0, 1, 1, 2), ({rater}, 1, 2, 2, 1);
+            INSERT INTO votes VALUES ({rater}, 0, '{better}', 1, 1, '2027-01-02 13:00:00')""",
+        )
+    with closing(Database(path)) as database:
+        study = Study(database)
+        study.join("3" * 32, "éva")
+        study.vote("3" * 32, 1, Answer("left", True, True))
+        with pytest.raises(HuecutError, match="already joined"):
+            study.join("4" * 32, "ÉVA")
+    assert [(row["rater"], row["winner"]) for row in reported(path, "votes.csv")][1:] == [
+        ("Éva", "hcpc"),
+        ("éva", "comparable"),
+        ("éva", "revbh"),
+    ]
 
 
 @pytest.mark.parametrize(

@@ -95,16 +95,41 @@ def test_joining_and_voting_can_be_repeated(site, study, capsys):
     for answer in ballot(), ballot(), ballot("comparable"):
         assert site.put(f"{rater}/0", json=answer).status_code == 204
     votes = [row for row in reported(study, "votes.csv") if row["rater"] == "repeater"]
-    assert [row["winner"] for row in votes] == [""]
+    assert [row["winner"] for row in votes] == ["comparable"]
     assert huecut("rate", "raters", study) == 0
     assert f"#{rater.removeprefix('raters/')}      1 of 18  repeater" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize(
+    "first, second",
+    [("Éva", "éva"), ("Zoë", "ZOE\u0308"), ("Groß", "GROSS"), ("a b", "a \u00a0B"), ("Ж", "ж")],
+)
+def test_names_that_differ_in_case_or_encoding_are_one(site, first, second):
+    join(site, first)
+    assert "already joined" in site.put(f"raters/{token_hex(16)}", json={"name": second}).text
+
+
+def test_a_vote_replaces_only_what_its_page_has_seen(site):
+    rater, first, second = join(site), ballot("left"), ballot("right")
+    for answer, replaces, status, stored in (
+        (first, [], 204, first),
+        (first, [], 204, first),
+        (second, [], 409, first),
+        (second, [ballot("comparable")], 409, first),
+        (second, [ballot("comparable"), first], 204, second),
+    ):
+        assert site.put(f"{rater}/0", json={**answer, "replaces": replaces}).status_code == status
+        assert site.get(rater).json()["answers"] == {"0": stored}
 
 
 def test_bad_requests_get_a_message_and_store_nothing(site):
     rater, stranger = join(site, "taken"), f"raters/{token_hex(16)}"
     for path, body, status, cause in (
         (stranger, {"name": " Taken "}, 400, "already joined"),
-        (stranger, {"name": "  "}, 400, "name"),
+        (stranger, {"name": "  "}, 400, "Please give your name"),
+        (stranger, {"name": "\u200b"}, 400, "Please give your name"),
+        (stranger, {"name": "x" * 81}, 400, "at most 80"),
+        (stranger, {"name": "\x1b[2J"}, 400, "ordinary characters"),
         (stranger, {"name": "x" * 20_000}, 413, "limit"),
         (f"{stranger}/0", ballot(), 404, "no rater"),
         (f"{rater}/18", ballot(), 404, "no such comparison"),

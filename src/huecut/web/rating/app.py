@@ -4,10 +4,10 @@ from typing import Annotated, Any, Literal
 
 from fastapi import FastAPI, Path, Request, Response
 from fastapi.responses import JSONResponse
-from pydantic import BaseModel, StrictBool, StringConstraints
+from pydantic import BaseModel, StrictBool
 
 from huecut.web.rating.database import StorageError
-from huecut.web.rating.study import Answer, Better, NotFoundError, Side, Study
+from huecut.web.rating.study import Answer, Better, ConflictError, NotFoundError, Side, Study
 from huecut.web.site import new_app
 
 MAX_BODY = 10_000
@@ -17,16 +17,20 @@ Position = Annotated[int, Path(ge=0, lt=2**31)]
 
 
 class Joining(BaseModel):
-    name: Annotated[
-        str,
-        StringConstraints(strip_whitespace=True, min_length=1, max_length=80, pattern=r"^\P{Cc}*$"),
-    ]
+    name: str
 
 
 class Ballot(BaseModel):
     better: Better
     left_acceptable: StrictBool
     right_acceptable: StrictBool
+
+    def answer(self) -> Answer:
+        return Answer(self.better, self.left_acceptable, self.right_acceptable)
+
+
+class Voting(Ballot):
+    replaces: list[Ballot] | None = None  # what the page believes may be stored
 
 
 def _png(data: bytes) -> Response:
@@ -40,6 +44,10 @@ def rating_app(study: Study) -> FastAPI:
     @app.exception_handler(NotFoundError)
     def not_found(_: Request, error: NotFoundError) -> JSONResponse:
         return JSONResponse({"detail": str(error)}, 404)
+
+    @app.exception_handler(ConflictError)
+    def conflict(_: Request, error: ConflictError) -> JSONResponse:
+        return JSONResponse({"detail": str(error)}, 409)
 
     @app.exception_handler(StorageError)
     def unavailable(_: Request, error: StorageError) -> JSONResponse:
@@ -63,8 +71,9 @@ def rating_app(study: Study) -> FastAPI:
         return progress(key)
 
     @app.put("/raters/{key}/{position}", status_code=204)
-    def vote(key: Key, position: Position, ballot: Ballot) -> None:
-        study.vote(key, position, Answer(**ballot.model_dump()))
+    def vote(key: Key, position: Position, voting: Voting) -> None:
+        replaces = None if voting.replaces is None else [old.answer() for old in voting.replaces]
+        study.vote(key, position, voting.answer(), replaces)
 
     @app.get("/raters/{key}/{position}/photo.png")
     def photo(key: Key, position: Position) -> Response:

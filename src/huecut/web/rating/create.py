@@ -20,6 +20,7 @@ from huecut.pipeline.reduction import read_reduced
 from huecut.raster import Raster
 from huecut.web.rating.database import DrawnImage, write_study
 from huecut.web.rating.drawing import Canvas
+from huecut.web.rating.measures import COMPARABLE
 
 Contender = Callable[[Input, Raster], np.ndarray]  # an image's labels
 REGIONS = "segment"
@@ -75,6 +76,8 @@ def create_study(
     """Run every contender on every image, and keep the pictures in a new study at `path`."""
     if len(contenders) < 2:
         raise HuecutError("a study compares at least two methods: give --method or --labels again")
+    if COMPARABLE in contenders:
+        raise HuecutError(f"{COMPARABLE!r} names a tie in the report; use --labels NAME=DIR")
 
     def drawn(item: Input) -> DrawnImage:
         if item.problem:

@@ -13,6 +13,8 @@ from typing import NamedTuple
 from huecut.web.rating.statistics import Agreement, agreement, sign_test
 from huecut.web.rating.study import Vote
 
+COMPARABLE = "comparable"  # stands for the winner in votes.csv, so no method may have this name
+
 
 class Measure(NamedTuple):
     """Numbers of images: for the first method, for the second, then the kinds of tie."""

@@ -8,7 +8,7 @@ from pathlib import Path
 from string import Template
 
 from huecut.io.write.text import text_file, write_rows
-from huecut.web.rating.measures import Comparison, Measure, compare, winner
+from huecut.web.rating.measures import COMPARABLE, Comparison, Measure, compare, winner
 from huecut.web.rating.study import Study, Vote
 
 _HERE = Path(__file__).parent
@@ -46,7 +46,7 @@ def _vote_rows(votes: list[Vote]) -> Iterator[tuple[object, ...]]:
     for vote in votes:
         sides = vote.left_method, vote.right_method
         acceptable = int(vote.left_acceptable), int(vote.right_acceptable)
-        yield vote.rater, vote.image, *sides, winner(vote), *acceptable, vote.voted_at
+        yield vote.rater, vote.image, *sides, winner(vote) or COMPARABLE, *acceptable, vote.voted_at
 
 
 def _page(study: Study, votes: list[Vote], comparisons: list[Comparison]) -> str:
@@ -81,7 +81,8 @@ def _section(pair: Comparison) -> str:
     ]
     return (
         f'<section>{heading}<p class="muted">Images rated: {pair.n_images} · '
-        f"Votes: {pair.n_votes}</p>"
+        f"Votes: {pair.n_votes}. The tables count images, not votes: each image gets one verdict "
+        "from all its raters.</p>"
         f"{_measure('Measure 1: which is better?', relative, pair.relative)}"
         f"{_measure('Measure 2: is it acceptable?', absolute, pair.absolute)}</section>"
     )
@@ -102,4 +103,19 @@ def _measure(caption: str, outcomes: list[str], measure: Measure) -> str:
         "Krippendorff's alpha": "n/a" if alpha is None else f"{alpha:.2f}",
     }
     terms = "".join(f"<div><dt>{name}</dt><dd>{text}</dd></div>" for name, text in figures.items())
-    return f"<article><table><caption>{caption}</caption>{rows}</table><dl>{terms}</dl></article>"
+    head = f'<tr><th scope="col">{caption}</th><th scope="col" colspan="2">Images</th></tr>'
+    return (
+        f"<article><table><thead>{head}</thead><tbody>{rows}</tbody></table><dl>{terms}</dl>"
+        f'<p class="muted">{_meaning_of_p(measure)}</p></article>'
+    )
+
+
+def _meaning_of_p(measure: Measure) -> str:
+    first, second = measure.counts[:2]
+    if not first + second:
+        return "No image tells the two methods apart here, so the sign test has nothing to go on."
+    chance = "under 0.1%" if measure.p_value < 0.001 else f"{measure.p_value:.1%}"
+    return (
+        f"What p means: if the two methods were equally good, {chance} of studies would still "
+        f"split these images at least as unevenly as {first} to {second}."
+    )

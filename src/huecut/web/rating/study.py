@@ -2,19 +2,27 @@
 
 import random
 import sqlite3
-from collections.abc import Sequence
+import unicodedata
+from collections.abc import Collection, Sequence
 from itertools import combinations
 from typing import Literal, NamedTuple
 
 from huecut.errors import HuecutError
+from huecut.io.write.text import printable
 from huecut.web.rating.database import Database
 
 Side = Literal["left", "right"]
 Better = Literal["left", "right", "comparable"]
 
+_LONGEST_NAME = 80
+
 
 class NotFoundError(HuecutError):
     """The study has no such rater or trial."""
+
+
+class ConflictError(HuecutError):
+    """The trial holds an answer that the voter has not seen."""
 
 
 class Answer(NamedTuple):
@@ -61,6 +69,29 @@ def shuffled_trials(images: Sequence[int], methods: Sequence[int]) -> list[tuple
     return trials
 
 
+def _name_key(name: str) -> str:
+    """The same for names that differ only in case, spacing or how their letters are encoded."""
+    folded = unicodedata.normalize("NFKD", unicodedata.normalize("NFKD", name).casefold())
+    return " ".join("".join(c for c in folded if unicodedata.category(c) != "Cf").split())
+
+
+def _checked_name(name: str) -> str:
+    name = " ".join(name.split())
+    if not _name_key(name):
+        raise HuecutError("Please give your name or initials.")
+    if len(name) > _LONGEST_NAME or printable(name) != name:
+        raise HuecutError(f"Please give a name of at most {_LONGEST_NAME} ordinary characters.")
+    return name
+
+
+def _answers(db: sqlite3.Connection, rater: int) -> dict[int, Answer]:
+    rows = db.execute(
+        "SELECT position, better, left_acceptable, right_acceptable FROM votes WHERE rater = ?",
+        (rater,),
+    )
+    return {at: Answer(better, bool(left), bool(right)) for at, better, left, right in rows}
+
+
 def _rater(db: sqlite3.Connection, key: str) -> tuple[int, str]:
     if row := db.execute("SELECT id, name FROM raters WHERE key = ?", (key,)).fetchone():
         return row
@@ -88,13 +119,16 @@ class Study:
 
     def join(self, key: str, name: str) -> None:
         """Add a rater and deal their trials. Repeating the call changes nothing."""
+        name = _checked_name(name)
         with self._transaction(write=True) as db:
             if db.execute("SELECT 1 FROM raters WHERE key = ?", (key,)).fetchone():
                 return
-            if db.execute("SELECT 1 FROM raters WHERE name = ?", (name,)).fetchone():
+            # Checked here, not by the schema: a study may already hold two such names.
+            taken = {_name_key(other) for (other,) in db.execute("SELECT name FROM raters")}
+            if _name_key(name) in taken:
                 raise HuecutError(
-                    "someone has already joined with that name. If it was you, open your own "
-                    "link (the organiser has it); if not, choose another name"
+                    "Someone has already joined with that name. If it was you, open your own "
+                    "link (the organiser has it); if not, choose another name."
                 )
             rater = db.execute("INSERT INTO raters VALUES (NULL, ?, ?)", (key, name)).lastrowid
             trials = shuffled_trials(self.images, list(self.methods))
@@ -107,21 +141,31 @@ class Study:
         """A rater's name, and their answers by position."""
         with self._transaction() as db:
             rater, name = _rater(db, key)
-            rows = db.execute(
-                "SELECT position, better, left_acceptable, right_acceptable FROM votes "
-                "WHERE rater = ?",
-                (rater,),
-            )
-            return name, {at: Answer(better, bool(a), bool(b)) for at, better, a, b in rows}
+            return name, _answers(db, rater)
 
-    def vote(self, key: str, position: int, answer: Answer) -> None:
-        """Store an answer durably, in place of the rater's earlier one for that trial."""
+    def vote(
+        self,
+        key: str,
+        position: int,
+        answer: Answer,
+        replaces: Collection[Answer] | None = None,
+    ) -> None:
+        """Store an answer durably, in place of the rater's earlier one for that trial.
+
+        With `replaces`, any other earlier answer stands, and `ConflictError` is raised.
+        """
         with self._transaction(write=True) as db:
+            rater = _trial(db, key, position)[0]
+            earlier = _answers(db, rater).get(position)
+            if earlier == answer:
+                return
+            if earlier and replaces is not None and earlier not in replaces:
+                raise ConflictError("this comparison was answered elsewhere")
             db.execute(
                 "INSERT OR REPLACE INTO votes "
                 "(rater, position, better, left_acceptable, right_acceptable) "
                 "VALUES (?, ?, ?, ?, ?)",
-                (_trial(db, key, position)[0], position, *answer),
+                (rater, position, *answer),
             )
 
     def photo(self, key: str, position: int) -> bytes:

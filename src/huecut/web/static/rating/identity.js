@@ -2,16 +2,15 @@
 
 const SLOT = `huecut-rater ${location.pathname}`;
 
-export function rememberedKey() {
-  if (/^#[0-9a-f]{32}$/.test(location.hash)) {
-    remember(location.hash.slice(1));
-    // A rater who passes on the address bar must pass on the study, not their own votes.
-    history.replaceState(null, "", location.pathname);
-  }
-  return localStorage.getItem(SLOT);
-}
+export const isKey = (text) => /^[0-9a-f]{32}$/.test(text);
 
-export const remember = (key) => localStorage.setItem(SLOT, key);
+export const rememberedKey = () => localStorage.getItem(SLOT);
+
+export function remember(key) {
+  localStorage.setItem(SLOT, key);
+  // A rater who passes on the address bar must pass on the study, not their own votes.
+  history.replaceState(null, "", location.pathname);
+}
 
 export const forget = () => localStorage.removeItem(SLOT);
 

@@ -25,23 +25,37 @@ export async function loadTrial(path) {
   try {
     return await Promise.all(panels.map((layers) => Promise.all(layers)));
   } catch {
-    throw new Error("The next pictures did not load. Your answers are saved: reload the page.");
+    throw new Error("The next pictures did not load. Is the server still running?");
   }
 }
 
 export function showTrial(panels) {
   ["photo", "left", "right"].forEach((id, index) => byId(id).replaceChildren(...panels[index]));
+  const { naturalWidth, naturalHeight } = panels[0][0];
+  pictures.style.setProperty("--aspect", naturalWidth / naturalHeight);
+  pictures.classList.toggle("tall", naturalHeight > naturalWidth);
 }
 
 export const magnify = (on) => pictures.classList.toggle("magnified", on);
 
+/** As fractions of the picture, which mean the same spot in pictures of any size. */
+function aim({ currentTarget, clientX, clientY }) {
+  const { left, top, width, height } = currentTarget.getBoundingClientRect();
+  const percent = (fraction) => `${100 * Math.min(1, Math.max(0, fraction))}%`;
+  const spot = [(clientX - left) / width, (clientY - top) / height];
+  pictures.style.setProperty("--focus", spot.map(percent).join(" "));
+}
+
 for (const picture of pictures.querySelectorAll(".picture")) {
-  picture.addEventListener("pointermove", (event) => {
-    const { left, top } = picture.getBoundingClientRect();
-    pictures.style.setProperty("--focus", `${event.clientX - left}px ${event.clientY - top}px`);
+  picture.addEventListener("pointermove", aim);
+  picture.addEventListener("pointerdown", (event) => {
+    if (event.button !== 0) return;
+    picture.setPointerCapture(event.pointerId);
+    aim(event);
+    magnify(true);
   });
-  picture.addEventListener("pointerdown", () => magnify(true));
+  picture.addEventListener("lostpointercapture", () => magnify(false));
+  // A long touch would open the menu.
+  picture.addEventListener("contextmenu", (event) => event.preventDefault());
 }
-for (const type of ["pointerup", "pointercancel", "keyup", "blur"]) {
-  addEventListener(type, () => magnify(false));
-}
+addEventListener("blur", () => magnify(false));

@@ -14,11 +14,12 @@ export async function request(path, options) {
   throw Object.assign(new Error(message), { status: response.status });
 }
 
-export const send = (method, path, body) =>
+export const send = (method, path, body, options) =>
   request(path, {
+    ...options,
     method,
     headers: { "Content-Type": "application/json" },
     body: JSON.stringify(body),
   });
 
-export const getJson = async (path) => (await request(path)).json();
+export const getJson = async (path, options) => (await request(path, options)).json();
