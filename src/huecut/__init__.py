@@ -8,6 +8,7 @@ from huecut.errors import HuecutError
 if TYPE_CHECKING:
     from huecut.api.cluster import cluster as cluster
     from huecut.api.cluster import fit as fit
+    from huecut.api.cutout import cutout as cutout
     from huecut.api.evaluate import evaluate as evaluate
     from huecut.api.model import Model as Model
     from huecut.api.model import load_model as load_model
@@ -28,6 +29,7 @@ _HOMES = {
     "apply_to_file": "api.streaming",
     "cluster": "api.cluster",
     "cluster_to_file": "api.streaming",
+    "cutout": "api.cutout",
     "evaluate": "api.evaluate",
     "fit": "api.cluster",
     "limit_threads": "runtime.threads",

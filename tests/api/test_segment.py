@@ -12,7 +12,7 @@ from skimage.measure import label
 
 import huecut
 from huecut import HuecutError
-from tests.regions.scenes import COLORS, check_result, noisy, shapes, wrong_pixels
+from tests.regions.scenes import COLORS, check_result, noisy, shapes, textured, wrong_pixels
 
 
 @pytest.fixture(scope="module")
@@ -23,13 +23,6 @@ def photo():
 @pytest.fixture(scope="module")
 def result(photo):
     return huecut.segment(photo)
-
-
-def textured(truth, seed=0):
-    """Each region in its colour, under shading and grain that no flat graphic has."""
-    field = np.random.default_rng(seed).standard_normal(truth.shape, np.float32)
-    grain = 25 * ndimage.gaussian_filter(field, 1.5) + np.linspace(-10, 10, truth.shape[1])
-    return noisy(COLORS[truth] + grain[..., None], 1)
 
 
 def test_a_photo_has_a_handful_of_connected_regions(photo, result):

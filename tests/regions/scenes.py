@@ -1,6 +1,7 @@
 """Pictures whose regions are known, and checks that hold for every result of `segment`."""
 
 import numpy as np
+from scipy import ndimage
 from skimage.measure import label
 
 COLORS = np.array(
@@ -27,6 +28,13 @@ def noisy(image, sigma, seed=0, grey=False):
     shape = (*image.shape[:2], 1) if grey else image.shape
     noise = np.random.default_rng(seed).standard_normal(shape, np.float32) * sigma
     return np.clip(np.rint(image.astype(np.float32) + noise), 0, 255).astype(np.uint8)
+
+
+def textured(truth, seed=0):
+    """Each region in its colour, under shading and grain that no flat graphic has."""
+    field = np.random.default_rng(seed).standard_normal(truth.shape, np.float32)
+    grain = 25 * ndimage.gaussian_filter(field, 1.5) + np.linspace(-10, 10, truth.shape[1])
+    return noisy(COLORS[truth] + grain[..., None], 1)
 
 
 def wrong_pixels(labels, truth):

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from huecut.api.result import Result
 from huecut.errors import HuecutError, check_choice, check_integer, check_number
 from huecut.io.read.options import READ_OPTIONS, ReadOptions
@@ -10,6 +12,7 @@ from huecut.pipeline.reduction import read_reduced
 from huecut.raster import Provenance
 from huecut.regions.build import build_hierarchy
 from huecut.regions.hierarchy.tree import Hierarchy
+from huecut.regions.selection import select
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -21,11 +24,37 @@ class RegionResult(Result):
     """
 
     hierarchy: Hierarchy
+    reading: ReadOptions  # how the image was read, so that a cut-out can read it alike
 
     def cut(self, *, n_regions: int | None = None, detail: float = 0.5) -> RegionResult:
         """Another level of the same hierarchy, with the options of `segment`."""
         checked_options(n_regions, detail, {})
-        return _cut(self.hierarchy, self.provenance, n_regions, detail)
+        return _cut(self.hierarchy, self.reading, self.provenance, n_regions, detail)
+
+    def select(self, inside: Any = (), outside: Any = ()) -> np.ndarray:
+        """Select a thing by clicking on it, and on what should stay out.
+
+        Each click lands on its own side. A further click inside only adds pixels, and one outside
+        only removes them. Neither the clicks' order nor the level of this cut matters.
+
+        Parameters
+        ----------
+        inside, outside : sequence of (x, y)
+            Points of `labels`: x is the column and y the row, from 0 at the top left.
+
+        Returns
+        -------
+        (H, W) bool array
+            The selection, which `huecut.cutout` takes. Pixels that are left out are never in it.
+
+        Examples
+        --------
+        >>> flag = np.zeros((1, 6, 3), np.uint8)
+        >>> flag[:, 3:5] = 255, 0, 0
+        >>> segment(flag).select(inside=[(3, 0)]).astype(int).tolist()
+        [[0, 0, 0, 1, 1, 0]]
+        """
+        return select(self.hierarchy, inside, outside)
 
 
 def segment(
@@ -38,22 +67,36 @@ def segment(
 ) -> RegionResult:
     """Split an image into connected regions, numbered by falling area.
 
-    image: a path, a Pillow image, or an (H, W), (H, W, 3) or (H, W, 4) array. A TIFF or Zarr
-        raster too large to read whole is read reduced; see the result's `provenance`.
-    n_regions: exactly this many, or an error that gives the possible range. Overrides `detail`.
-    detail: from 0 (one region) to 1 (every superpixel).
-    mask: (H, W), true where pixels count, or the path of such an image. The rest get label 0.
-    options: how to read the image (`value_range`, `bands`, `ignore`, `tolerance`, `orientation`,
-        `page`, `max_pixels`).
+    Parameters
+    ----------
+    image : path, Pillow image, or (H, W), (H, W, 3) or (H, W, 4) array
+        A TIFF or Zarr raster too large to read whole is read reduced; see the result's
+        `provenance`.
+    n_regions : int, optional
+        Exactly this many, or an error that gives the possible range. Overrides `detail`.
+    detail : float
+        From 0 (one region) to 1 (every superpixel).
+    mask : (H, W) array or path, optional
+        True where pixels count. The rest get label 0.
+    **options
+        How to read the image: `value_range`, `bands`, `ignore`, `tolerance`, `orientation`,
+        `page` and `max_pixels`.
 
-    >>> import numpy as np
+    Returns
+    -------
+    RegionResult
+        (H, W) `labels` and their table. `cut` gives other levels, and `select` one thing.
+
+    Examples
+    --------
     >>> flag = np.zeros((2, 6, 3), np.uint8)
     >>> flag[:, 3:5] = 255, 0, 0
     >>> segment(flag).labels.tolist()
     [[1, 1, 1, 2, 2, 3], [1, 1, 1, 2, 2, 3]]
     """
-    raster = read_reduced(image, checked_options(n_regions, detail, options), mask)
-    return _cut(build_hierarchy(raster), raster.provenance, n_regions, detail)
+    reading = checked_options(n_regions, detail, options)
+    raster = read_reduced(image, reading, mask)
+    return _cut(build_hierarchy(raster), reading, raster.provenance, n_regions, detail)
 
 
 def checked_options(n_regions: int | None, detail: float, reading: dict[str, Any]) -> ReadOptions:
@@ -66,7 +109,11 @@ def checked_options(n_regions: int | None, detail: float, reading: dict[str, Any
 
 
 def _cut(
-    hierarchy: Hierarchy, provenance: Provenance, n_regions: int | None, detail: float
+    hierarchy: Hierarchy,
+    reading: ReadOptions,
+    provenance: Provenance,
+    n_regions: int | None,
+    detail: float,
 ) -> RegionResult:
     count = hierarchy.count_at(float(detail)) if n_regions is None else int(n_regions)
     if count > hierarchy.most:
@@ -85,4 +132,5 @@ def _cut(
         names=tuple(f"region {label}" for label in range(1, count + 1)),
         provenance=provenance,
         hierarchy=hierarchy,
+        reading=reading,
     )

@@ -101,3 +101,34 @@ def test_masks_saved_again_leave_none_of_the_earlier_result(tmp_path):
     (folder / "notes.txt").touch()
     save(labelled(discs() > 1, names=["leaf"]), folder)
     assert sorted(path.name for path in folder.iterdir()) == ["1-leaf.png", "notes.txt"]
+
+
+def test_borders_as_png_are_the_borders(tmp_path):
+    result, image = labelled(discs()), np.zeros((*discs().shape, 3), np.uint8)
+    for name, kind in ("x.borders.png", "PNG"), ("borders.PNG", "PNG"), ("x.borders.jpeg", "JPEG"):
+        save(result, tmp_path / name, image=image)
+        with Image.open(tmp_path / name) as picture:
+            assert (picture.format, picture.mode) == (kind, "RGB")
+    drawn = np.asarray(Image.open(tmp_path / "x.borders.png"))
+    np.testing.assert_array_equal(drawn, pictures.border_picture(result, image))
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        *("x.borders.tif", "x.colors.tif", "x.Colors.jpg", "x.palette.json", "x.masks.png"),
+        *("x.table.png", "x.labels.csv", "x.qgis.json", "x.qupath.svg", "x.cutout.tif"),
+        *("colors.tif", "table.png"),
+    ],
+)
+def test_one_of_our_words_before_another_ending_is_refused(tmp_path, name):
+    with pytest.raises(HuecutError, match="cannot be written as"):
+        save(labelled(discs()), tmp_path / name)
+    assert not any(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("name", ["masks.tif", "x.labels.tiff", "labels.csv", "palette.json"])
+def test_names_that_promise_nothing_else_are_written(tmp_path, name):
+    save(labelled(discs()), tmp_path / name)
+    save(labelled(discs()), plain := (tmp_path / "x").with_suffix((tmp_path / name).suffix))
+    assert (tmp_path / name).read_bytes() == plain.read_bytes()

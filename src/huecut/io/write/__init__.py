@@ -4,7 +4,7 @@ from dataclasses import replace
 from importlib import import_module
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from huecut.errors import HuecutError, check_choice, check_number
 
@@ -45,6 +45,14 @@ _PLAIN_SUFFIXES = {
     ".css": "css",
     ".gpl": "gpl",
     ".geojson": "qupath",
+    ".svg": "svg",
+}
+# A cut-out needs a choice of labels, so it is not among the formats that batches and pages offer.
+_ENDINGS = {format.suffix: name for name, format in FORMATS.items() if name != "svg"} | {
+    ".labels.tiff": "tiff",
+    ".borders.jpeg": "borders",
+    ".borders.png": "borders",
+    ".cutout.png": "cutout",
 }
 
 
@@ -77,10 +85,13 @@ def export(
     is_read = chosen.needs_labels or "pixel_size" in chosen.options  # for centroids and boxes
     if is_read and hasattr(labels := getattr(labelling, "labels", None), "dask"):
         labelling = replace(labelling, labels=labels.compute())  # type: ignore[call-arg, union-attr]
-    module, function = chosen.writer.split(".")
     given = {"pixel_size": pixel_size, "simplify": simplify, "image": image}
-    write = getattr(import_module(f"{__name__}.{module}"), function)
-    write(labelling, Path(path), **{name: given[name] for name in chosen.options})
+    _writer(chosen.writer)(labelling, Path(path), **{name: given[name] for name in chosen.options})
+
+
+def _writer(name: str) -> Any:
+    module, function = name.split(".")
+    return getattr(import_module(f"{__name__}.{module}"), function)
 
 
 def save(
@@ -90,25 +101,42 @@ def save(
     format: str | None = None,
     pixel_size: float | None = None,
     simplify: float = 0.0,
-    image: np.ndarray | None = None,
+    image: Any = None,
+    keep: Any = None,
 ) -> None:
     """`export` in the format that the file's ending names.
 
     A plain .png or .tif holds labels. A plain .geojson is for QGIS if the image is georeferenced,
-    and otherwise for QuPath.
+    and otherwise for QuPath. A .cutout.png holds the pixels of `image` whose labels are to `keep`.
     """
     format = format or _format_named_by(Path(path), labelling)
-    export(labelling, format, path, pixel_size=pixel_size, simplify=simplify, image=image)
+    if format == "cutout":
+        _writer("cutout.write_cutout")(labelling, Path(path), image=image, keep=keep)
+    elif keep is not None:
+        raise HuecutError(f"{path}: keep= is for a cut-out, whose name ends in .cutout.png")
+    else:
+        export(labelling, format, path, pixel_size=pixel_size, simplify=simplify, image=image)
 
 
 def _format_named_by(path: Path, labelling: Summary) -> str:
-    for name, format in FORMATS.items():
-        if f".{path.name}".lower().endswith(format.suffix):
-            return name
-    suffix = path.suffix.lower()
+    name, suffix = f".{path.name}".lower(), path.suffix.lower()
+    for ending, format in _ENDINGS.items():
+        if name.endswith(ending):
+            return format
+    # One of our words promises what the file holds. As a whole name, as in "palette.json" or
+    # "masks.tif", it is the user's own word, unless raw labels would pass for a picture.
+    stem, _, word = path.stem.lower().rpartition(".")
+    meant = [ending for ending in _ENDINGS if ending.split(".")[1] == word]
+    is_raw = _PLAIN_SUFFIXES.get(suffix) in ("png", "tiff") and word != "masks"
+    if meant and (stem or is_raw):
+        raise HuecutError(
+            f"{path}: .{word} cannot be written as {suffix}; end the name in {' or '.join(meant)}"
+        )
     if suffix == ".geojson" and labelling.provenance.georeference:
         return "qgis"
     if suffix not in _PLAIN_SUFFIXES:
-        known = ", ".join([*_PLAIN_SUFFIXES, ".svg", ".colors.png", ".palette.png", ".masks"])
-        raise HuecutError(f"{path}: the name must end in one of {known}")
+        others = [e for e, format in _ENDINGS.items() if format not in _PLAIN_SUFFIXES.values()]
+        raise HuecutError(
+            f"{path}: the name must end in one of {', '.join([*_PLAIN_SUFFIXES, *others])}"
+        )
     return _PLAIN_SUFFIXES[suffix]

@@ -34,6 +34,8 @@ def mean_color_picture(labelling: Labelling) -> np.ndarray:
 def border_picture(labelling: Labelling, rgb: np.ndarray) -> np.ndarray:
     """(H, W, 3) uint8: the (H, W, bands) uint8 photo with borders drawn, left-out pixels white."""
     labels = labelling.labels
+    if not isinstance(rgb, np.ndarray):
+        raise HuecutError(f"image must be an array of pixels, not a {type(rgb).__name__}")
     if rgb.ndim != 3 or rgb.shape[:2] != labels.shape or rgb.dtype != np.uint8:
         raise HuecutError(
             f"image must be uint8 of shape ({labels.shape[0]}, {labels.shape[1]}, bands), "
@@ -77,11 +79,18 @@ def write_borders(labelling: Labelling, path: Path, *, image: np.ndarray | None)
     if image is None:
         raise HuecutError("the borders export needs image=, the pixels to draw on")
     picture = Image.fromarray(border_picture(labelling, image))
+    if path.suffix.lower() == ".png":
+        write_photo(picture, path, "PNG", compress_level=1)
+        return
     if (shrink := _LONGEST_JPEG_SIDE / max(picture.size)) < 1:
         width, height = (max(1, round(side * shrink)) for side in picture.size)
         picture = picture.resize((width, height))
+    write_photo(picture, path, "JPEG", quality=90, subsampling=0)
+
+
+def write_photo(picture: Image.Image, path: Path, format: str, **options: int) -> None:
     # Through a buffer, so that a full disk is reported as one rather than as an encoder error.
     encoded = BytesIO()
-    picture.save(encoded, "JPEG", quality=90, subsampling=0)
+    picture.save(encoded, format, **options)
     with atomic_path(path) as temporary:
         temporary.write_bytes(encoded.getbuffer())

@@ -37,7 +37,9 @@ class Hierarchy:
 
     runs: Runs
     owners: np.ndarray
-    merges: np.ndarray  # (most - fewest, 2) leaves from 0: a spanning forest of those that touch
+    pairs: np.ndarray  # (m, 2) leaves from 0 that touch
+    pair_heights: np.ndarray  # (m,) the height up to which each pair is parted
+    merges: np.ndarray  # (most - fewest, 2) a spanning forest of `pairs`
     heights: np.ndarray
     totals: np.ndarray  # (most, 4) each leaf's sums of red, green, blue and area
     typical: np.ndarray  # (most, 3) a colour that occurs in each leaf
@@ -49,7 +51,8 @@ class Hierarchy:
         middles = rgb.reshape(-1, 3).take((runs.starts + runs.stops) >> 1, axis=0)
         typical = totals_and_typical(middles, runs.lengths, owners, count)[1]
         totals = run_totals(runs, owners, count, rgb)
-        return cls(runs, owners, leaves.pairs[used], leaves.heights[used], totals, typical)
+        pairs, heights = leaves.pairs, leaves.heights
+        return cls(runs, owners, pairs, heights, pairs[used], heights[used], totals, typical)
 
     @property
     def most(self) -> int:
