@@ -3,6 +3,11 @@ import pytest
 from tests.web.serving import PATIENCE, chromium
 
 
+@pytest.fixture(autouse=True)
+def no_real_state_folder(tmp_path_factory, monkeypatch):
+    monkeypatch.setenv("HUECUT_STATE_DIR", str(tmp_path_factory.getbasetemp() / "state"))
+
+
 # Playwright keeps an event loop running, which must be gone before other folders' tests run.
 @pytest.fixture(scope="module")
 def browser():

@@ -6,8 +6,10 @@ import subprocess
 import sys
 from contextlib import contextmanager
 from functools import cache
+from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
+import httpx
 import pytest
 
 from huecut.cli import main
@@ -25,18 +27,28 @@ class Server(NamedTuple):
 
 
 @contextmanager
-def running(*arguments, port=0):
-    """`huecut ARGUMENTS` until the block ends."""
+def running(*arguments, port=0, state=None):
+    """`huecut ARGUMENTS` until the block ends. Its state folder is `state`, or a new one."""
     command = [sys.executable, "-m", "huecut", *map(str, arguments), "--no-browser"]
-    with subprocess.Popen(
-        [*command, "--port", str(port)], stdout=subprocess.PIPE, text=True
-    ) as process:
+    with (
+        TemporaryDirectory() as scratch,
+        subprocess.Popen(
+            [*command, "--port", str(port)],
+            stdout=subprocess.PIPE,
+            text=True,
+            env=os.environ | {"HUECUT_STATE_DIR": str(state or scratch)},
+        ) as process,
+    ):
         try:
             link = process.stdout.readline().strip()
             assert link.startswith("http://"), "the server did not start"
             yield Server(link, process)
         finally:
             process.terminate()
+
+
+def connect(link):
+    return httpx.Client(base_url=link, trust_env=False, timeout=PATIENCE)
 
 
 def huecut(*arguments):

@@ -109,14 +109,14 @@ def serve(
             say("It works on this machine only; --host 0.0.0.0 opens it to others.")
         print(link, flush=True)
 
-    with closing(Database(study)) as database:
+    with closing(Database(study)) as database, site.listen(host, port) as listener:
         opened = Study(database)
         site.serve(
             rating_app(opened),
+            listener,
             secret=opened.secret,
             max_body=MAX_BODY,
             host=host,
-            port=port,
             public_names=public_name or (),
             open_browser=browser,
             announce=announce,

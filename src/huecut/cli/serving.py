@@ -20,5 +20,5 @@ Browser = Annotated[bool, Option("--browser/--no-browser", help="Open the page i
 
 
 def require_web() -> None:
-    for module in "fastapi", "uvicorn":
+    for module in "fastapi", "platformdirs", "uvicorn":
         import_extra(module, "web")

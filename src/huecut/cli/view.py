@@ -1,6 +1,5 @@
 """`huecut view`: the explorer."""
 
-import secrets
 from pathlib import Path
 from typing import Annotated
 
@@ -23,28 +22,19 @@ def view(
     *,
     options: flag.Reading,
 ) -> None:
-    """See and correct classes and regions in the browser."""
+    """See, correct and teach classes, and cut things out, in the browser."""
     serving.require_web()
-    from huecut.batch.inputs import find_inputs
     from huecut.cli.terminal import say
     from huecut.io.read.options import ReadOptions
-    from huecut.web.explorer.launch import explorer
-    from huecut.web.site import serve
+    from huecut.web.explorer.launch import run_explorer
 
-    def announce(link: str) -> None:
-        say("The explorer is at this link. Ctrl-C stops it.")
-        print(link, flush=True)
-
-    reading = ReadOptions(**options)
-    inputs, max_body = find_inputs(paths) if paths else [], max_upload * 1_000_000
-    with explorer(inputs, reading, max_body) as app:
-        serve(
-            app,
-            secret=secrets.token_hex(16),
-            max_body=max_body,
-            host=host,
-            port=port,
-            public_names=public_name or (),
-            open_browser=browser,
-            announce=announce,
-        )
+    run_explorer(
+        paths or [],
+        ReadOptions(**options),
+        host=host,
+        port=port,
+        public_names=public_name or (),
+        max_upload=max_upload * 1_000_000,
+        open_browser=browser,
+        say=say,
+    )

@@ -19,6 +19,7 @@ from fastapi.staticfiles import StaticFiles
 from starlette.requests import ClientDisconnect
 
 from huecut.errors import HuecutError
+from huecut.web.database import ConflictError, StorageError
 from huecut.web.guard import Guard
 
 STATIC = Path(__file__).with_name("static")
@@ -41,6 +42,15 @@ def new_app(page: str) -> FastAPI:
     def bad_input(_: Request, error: HuecutError) -> JSONResponse:
         return JSONResponse({"detail": str(error)}, 400)
 
+    @app.exception_handler(ConflictError)
+    def conflict(_: Request, error: ConflictError) -> JSONResponse:
+        return JSONResponse({"detail": str(error)}, 409)
+
+    @app.exception_handler(StorageError)
+    def unavailable(_: Request, error: StorageError) -> JSONResponse:
+        # Only SQLite's words: a study's name may tell the methods.
+        return JSONResponse({"detail": f"the server's storage failed ({error.__cause__})"}, 503)
+
     @app.exception_handler(OSError)
     @app.exception_handler(ClientDisconnect)
     def interrupted(_: Request, error: Exception) -> JSONResponse:
@@ -55,7 +65,7 @@ def new_app(page: str) -> FastAPI:
     return app
 
 
-def _listen(host: str, port: int) -> socket.socket:
+def listen(host: str, port: int) -> socket.socket:
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
         listener = socket.create_server((host, port), family=family)
@@ -70,7 +80,7 @@ def _listen(host: str, port: int) -> socket.socket:
 
 
 def _unwind_on_signals() -> None:
-    """A kill or a closed terminal acts as Ctrl-C, so uploads are deleted. nohup still holds."""
+    """A kill or a closed terminal acts as Ctrl-C, so that we can tidy up. nohup still holds."""
     for number in signal.Signals:
         if number.name in ("SIGTERM", "SIGHUP") and signal.getsignal(number) == signal.SIG_DFL:
             signal.signal(number, signal.default_int_handler)
@@ -87,17 +97,17 @@ def link(address: str, port: int, secret: str, public_names: Sequence[str]) -> s
 
 def serve(
     app: FastAPI,
+    listener: socket.socket,
     *,
     secret: str,
     max_body: int,
     host: str,
-    port: int,
     public_names: Sequence[str],
     open_browser: bool,
     announce: Callable[[str], None],
 ) -> None:
-    """Serve until Ctrl-C. `announce` is given the link once connections are accepted."""
-    with _listen(host, port) as listener, suppress(KeyboardInterrupt):
+    """Serve until Ctrl-C, on what `listen` gave for `host`. `announce` is given the link."""
+    with suppress(KeyboardInterrupt):
         address, port = listener.getsockname()[:2]
         own_names = [] if ip_address(address).is_loopback else [host, socket.gethostname()]
         guard = Guard(app, secret=secret, names=[*own_names, *public_names], max_body=max_body)

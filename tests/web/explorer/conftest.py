@@ -1,10 +1,13 @@
+from secrets import token_hex
+
 import numpy as np
 import pytest
 from PIL import Image
 from skimage import data
 
+from tests.web.explorer.driving import opened
 from tests.web.explorer.scenes import leaf
-from tests.web.serving import running
+from tests.web.serving import connect, running
 
 
 @pytest.fixture(scope="session")
@@ -25,3 +28,26 @@ def photos(tmp_path_factory):
 def link(photos):
     with running("view", photos, "--max-upload", 1) as server:
         yield server.link
+
+
+@pytest.fixture
+def site(link):
+    with connect(link) as client:
+        yield client
+
+
+@pytest.fixture
+def fresh_link(link, site):
+    """The shared server, without the history and the uploads of earlier tests."""
+    session = site.get("session").json()
+    for image in session["images"]:
+        if image["is_upload"]:
+            site.delete(f"images/{image['id']}").raise_for_status()
+    update = {"seen": session["revision"], "revision": [token_hex(4), 1]}
+    site.put("session", json=update | {"kept": 0, "steps": [], "applied": 0}).raise_for_status()
+    return link
+
+
+@pytest.fixture
+def page(new_page, fresh_link):
+    return opened(new_page(), fresh_link)

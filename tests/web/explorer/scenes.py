@@ -1,5 +1,6 @@
-"""A picture whose right answer is plain, and running the command that the page offers."""
+"""A picture whose right answer is plain, reading the server's tiles, and running its commands."""
 
+import json
 import os
 import subprocess
 import sysconfig
@@ -23,4 +24,25 @@ def labels_from(command, folder, name):
     """The labels that `command` writes for the image `name`, when a shell runs it in `folder`."""
     path = sysconfig.get_path("scripts") + os.pathsep + os.environ["PATH"]
     subprocess.run(command, shell=True, check=True, cwd=folder, env=os.environ | {"PATH": path})
-    return np.asarray(Image.open(folder / "huecut-results" / f"{name}.labels.png"))
+    return np.asarray(Image.open(folder / command.split()[-1] / f"{name}.labels.png"))
+
+
+def ids_of(site):
+    return [image["id"] for image in site.get("session").json()["images"]]
+
+
+def partitions(site, request, **options):
+    """{stop: (labels, figures)} of a tile, read as its format's description says."""
+    reply = site.post("tile", json={"request": request, **options})
+    assert reply.status_code == 200, reply.text
+    body = reply.content
+    start = 4 + int.from_bytes(body[:4], "little")
+    header = json.loads(body[4:start])
+    shape = header["grid"]["rows"], header["grid"]["columns"]
+    parts = np.frombuffer(body, f"<u{header['part_bytes']}", np.prod(shape), start).reshape(shape)
+    tables = np.frombuffer(body, "<u4", offset=start + -(-parts.nbytes // 4) * 4)
+    tables = tables.reshape(len(header["partitions"]), header["n_parts"])
+    return {
+        figures["stop"]: (table[parts], figures)
+        for figures, table in zip(header["partitions"], tables, strict=True)
+    }

@@ -1,62 +1,29 @@
 """The explorer in Chromium, judged by the pixels and words on the page."""
 
-from io import BytesIO
-
 import numpy as np
 import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
 import huecut
+from tests.web.explorer.driving import (
+    MARKUP,
+    ON_DARK,
+    ON_GROUND,
+    ON_LESION,
+    ON_LIGHT,
+    copied_command,
+    downloaded,
+    expect_names,
+    expect_shares,
+    name_class,
+    opened,
+    place,
+    press,
+    seen,
+)
 from tests.web.explorer.scenes import DARK, GROUND, LESION, LIGHT, labels_from, leaf
 from tests.web.serving import running
-
-MARKUP = "<img src=x onerror=alert(1)>"
-# Places on the leaf, as fractions of its width and height.
-ON_GROUND, ON_DARK, ON_LIGHT, ON_LESION = (0.2, 0.5), (0.65, 0.5), (0.9, 0.2), (0.95, 0.8)
-
-
-@pytest.fixture
-def page(new_page, link):
-    opened = new_page()
-    opened.goto(link)
-    opened.wait_for_selector("#slider[data-instant=true]")
-    return opened
-
-
-def press(page, name):
-    page.get_by_role("button", name=name, exact=True).click()
-
-
-def expect_shares(page, *shares):
-    match = """shares => {
-        const shown = [...document.querySelectorAll("#rows .share")];
-        const near = (node, row) => Math.abs(parseFloat(node.textContent) - shares[row]) < 0.051;
-        return shown.length === shares.length && shown.every(near);
-    }"""
-    page.wait_for_function(match, arg=list(map(float, shares)))
-
-
-def place(page, fractions, aspect=2):
-    """Where a place on the fitted image is on the page."""
-    box = page.locator("#stage").bounding_box()
-    width = min(box["width"] - 40, (box["height"] - 40) * aspect)
-    return (
-        box["x"] + box["width"] / 2 + (fractions[0] - 0.5) * width,
-        box["y"] + box["height"] / 2 + (fractions[1] - 0.5) * width / aspect,
-    )
-
-
-def seen(page, at):
-    """The colour on the screen."""
-    page.evaluate("new Promise(requestAnimationFrame)")
-    shot = page.screenshot(clip={"x": at[0], "y": at[1], "width": 1, "height": 1})
-    return Image.open(BytesIO(shot)).getpixel((0, 0))[:3]
-
-
-def name_class(page, label, name):
-    page.get_by_label(f"Name of label {label}").fill(name)
-    page.keyboard.press("Enter")
 
 
 def test_from_clusters_to_healthy_and_lesion_for_a_whole_folder(page, photos, tmp_path):
@@ -89,14 +56,8 @@ def test_from_clusters_to_healthy_and_lesion_for_a_whole_folder(page, photos, tm
     expect(page.locator("#borrowed")).to_contain_text("your classes from a leaf.png")
 
     press(page, "Export…")
-    saved = []
-    for button in "Download model", "Label image":
-        with page.expect_download() as download:
-            page.get_by_role("button", name=button).click()
-        saved.append(tmp_path / download.value.suggested_filename)
-        download.value.save_as(saved[-1])
-    press(page, "Copy command")
-    command = page.evaluate("navigator.clipboard.readText()")
+    saved = [downloaded(page, button, tmp_path) for button in ("Download model", "Label image")]
+    command = copied_command(page)
     assert huecut.load_model(saved[0]).names == ("healthy", MARKUP)
     labels = labels_from(command, tmp_path, "b leaf.png")
     assert np.array_equal(labels, Image.open(saved[1]))
@@ -105,7 +66,7 @@ def test_from_clusters_to_healthy_and_lesion_for_a_whole_folder(page, photos, tm
 
 @pytest.mark.parametrize("mode", ["Colour classes", "Regions"])
 def test_the_slider_recuts_without_the_server_and_a_drag_is_one_undo(page, photos, mode):
-    page.get_by_label("Image", exact=True).select_option("c cup.png")
+    page.get_by_label("Image", exact=True).select_option(label="c cup.png")
     page.get_by_label(mode).check()
     cup = photos / "c cup.png"
 
@@ -135,7 +96,7 @@ def test_the_slider_recuts_without_the_server_and_a_drag_is_one_undo(page, photo
 
 
 def test_method_and_space_change_the_result_and_the_planes(page, photos):
-    page.get_by_label("Image", exact=True).select_option("c cup.png")
+    page.get_by_label("Image", exact=True).select_option(label="c cup.png")
     page.locator("#method").select_option(label="HCPC")
     expect_shares(page, *100 * huecut.cluster(photos / "c cup.png", method="hcpc").shares)
     press(page, "Planes")
@@ -235,3 +196,129 @@ def test_a_damaged_file_in_the_folder_is_reported_and_can_be_passed(new_page, tm
         expect(page.get_by_role("alert")).to_contain_text("a.png: ")
         press(page, "Next image")
         expect_shares(page, 50, 30, 16, 4)
+
+
+@pytest.mark.parametrize("given", [["study"], ["study/day1/x.bmp", "study/day2/x.bmp"]])
+def test_the_command_labels_the_photos_that_were_opened_each_time_it_is_copied(
+    new_page, tmp_path, given
+):
+    for day in "day1", "day2":
+        (tmp_path / "study" / day).mkdir(parents=True)
+        Image.fromarray(leaf()).save(tmp_path / "study" / day / "x.bmp")
+    if len(given) > 1:
+        Image.fromarray(leaf()[..., 0]).save(tmp_path / "study/day1/x_mask.png")
+    with running("view", *(tmp_path / path for path in given)) as server:
+        page = opened(new_page(), server.link)
+        press(page, "Export…")
+        commands = [copied_command(page), copied_command(page)]
+    for command in commands:
+        labels_from(command, tmp_path, "day2/x.bmp")
+    assert len(list(tmp_path.glob("huecut-results*/**/*.labels.png"))) == 4
+
+
+def test_export_offers_what_is_isolated_and_no_map_for_a_plain_photo(page, tmp_path):
+    page.mouse.click(*place(page, ON_LESION))
+    press(page, "Isolate")
+    press(page, "Export…")
+    expect(page.get_by_role("heading", name="Only what is selected: class 4")).to_be_visible()
+    expect(page.get_by_role("button", name="Label image")).to_contain_text("looks black")
+    expect(page.get_by_role("button", name="QGIS")).to_have_count(0)
+    lesion = (leaf() == LESION).all(axis=2)
+    cutout = np.asarray(Image.open(downloaded(page, "Cut-out", tmp_path)))
+    assert np.array_equal(cutout[..., 3], 255 * lesion)
+    assert (cutout[lesion, :3] == LESION).all()
+    assert np.array_equal(Image.open(downloaded(page, "Mask white", tmp_path)), lesion)
+
+
+def test_shortcuts_work_from_the_method_list_and_the_number(page):
+    name_class(page, 1, "ground")
+    page.locator("#method").focus()
+    page.keyboard.press("m")
+    page.keyboard.press("h")
+    expect(page.locator("#method")).to_have_value("auto")
+    page.keyboard.press("ArrowDown")
+    expect(page.get_by_label("Name of label 1")).to_have_value("class 1")
+    page.keyboard.press("Control+z")
+    expect_names(page, "ground", "class 2", "class 3", "class 4")
+    page.locator("#count").fill("2")
+    page.keyboard.press("Enter")
+    expect_names(page, "class 1", "class 2")
+    page.keyboard.press("Control+z")
+    expect_names(page, "ground", "class 2", "class 3", "class 4")
+
+
+HOLD_TILES = """() => {
+    const [real, { promise, resolve }] = [fetch, Promise.withResolvers()];
+    window.release = resolve;
+    window.fetch = async (path, options) => (path === "tile" && await promise, real(path, options));
+}"""
+
+
+@pytest.mark.parametrize("enter_first", [True, False])
+def test_a_name_given_while_a_split_is_loading_stays_with_its_class(page, enter_first):
+    for fractions in ON_DARK, ON_LESION:
+        page.mouse.click(*place(page, fractions))
+    press(page, "Merge")
+    expect_shares(page, 50, 34, 16)
+    page.evaluate(HOLD_TILES)
+    page.get_by_role("checkbox", name="Select class 2").check()
+    press(page, "Split")
+    page.get_by_label("Name of label 1").fill("ground")
+    page.get_by_label("Name of label 3").fill("light")
+    if enter_first:
+        page.keyboard.press("Enter")
+    page.evaluate("release()")
+    expect_shares(page, 50, 30, 16, 4)
+    page.keyboard.press("Enter")
+    expect_names(page, "ground", "class 2", "light", "class 4")
+
+
+def test_an_isolated_region_shows_no_other_outline(page):
+    page.get_by_label("Regions").check()
+    expect_names(page, "region 1", "region 2", "region 3", "region 4")
+    page.mouse.click(*place(page, ON_LESION))
+    press(page, "Isolate")
+    brightest = """() => document.getElementById("overlay").getContext("2d")
+        .getImageData(0, 0, 2000, 2000).data.every((value, i) => i % 4 === 3 || value < 60)"""
+    page.wait_for_function(brightest)
+    assert seen(page, place(page, ON_LESION)) == LESION
+
+
+IN_SIGHT = """(selector) => [...document.querySelectorAll(selector)].filter((node) => {
+    const { x, y, width, height } = node.getBoundingClientRect();
+    const shows = (at) => node.contains(document.elementFromPoint(x + width / 2, at));
+    return shows(y + 2) && shows(y + height - 2);
+}).length"""
+
+
+@pytest.mark.parametrize("size", [(844, 390), (667, 375), (390, 720)])
+def test_small_windows_keep_the_picture_the_table_and_the_planes_in_reach(
+    new_page, fresh_link, size
+):
+    page = opened(new_page(*size, touch=True), fresh_link)
+    expect_shares(page, 50, 30, 16, 4)
+    page.wait_for_function(f"() => ({IN_SIGHT})('#rows li') >= {2 + 2 * (size[0] > size[1])}")
+    page.get_by_role("button", name="Planes").tap()
+    page.wait_for_function(f"() => ({IN_SIGHT})('#planes button') >= 4")
+    assert page.evaluate(IN_SIGHT, "#surface") == 1
+    assert page.locator("#stage").bounding_box()["height"] > 170
+    assert page.evaluate("document.documentElement.scrollWidth") == size[0]
+
+
+def test_selecting_by_clicks_and_downloading_the_cut_out(page, photos, tmp_path):
+    page.get_by_label("Image", exact=True).select_option(label="c cup.png")
+    page.get_by_label("Select", exact=True).check()
+    expect(page.locator("#selection")).to_contain_text("Click the thing")
+    inside, outside = [(96, 48), (70, 105)], [(120, 90)]
+    for points, button in (inside, "left"), (outside, "right"), ([(9, 9)], "left"):
+        for x, y in points:
+            at = place(page, ((x + 0.5) / 200, (y + 0.5) / 134), 200 / 134)
+            page.mouse.click(*at, button=button)
+    expect(page.get_by_role("alert")).to_contain_text("a pixel that is left out")
+    mask = huecut.segment(photos / "c cup.png").select(inside, outside)
+    page.reload()
+    expect(page.locator("#selection")).to_contain_text(f"{mask.mean():.1%} of the image")
+    cutout = Image.open(downloaded(page, "Download cut-out", tmp_path))
+    assert np.array_equal(cutout, huecut.cutout(photos / "c cup.png", mask))
+    press(page, "Clear")
+    expect(page.locator("#selection")).to_contain_text("Click the thing")

@@ -1,4 +1,4 @@
-"""Colour classes for the page: models from recipes, and sheets from models."""
+"""Colour classes for the page: models from requests, and tiles from models."""
 
 from collections.abc import Sequence
 from functools import lru_cache
@@ -7,8 +7,11 @@ import numpy as np
 
 from huecut.api.model import Model
 from huecut.api.result import Result
+from huecut.batch.study import on_one_scale, pooled_histogram
+from huecut.batch.watcher import Watcher
+from huecut.batch.workers import open_workers
 from huecut.color.counts import count_colors, look_up
-from huecut.errors import check_integer
+from huecut.errors import HuecutError, check_integer
 from huecut.labelling import Summary, label_dtype
 from huecut.models.fitting import fit_study
 from huecut.models.histogram import Histogram
@@ -18,79 +21,111 @@ from huecut.pipeline.images import InMemory
 from huecut.pipeline.labels import take_histogram
 from huecut.raster import Raster
 from huecut.runtime.jit import frozen
-from huecut.web.explorer.library import Library
-from huecut.web.explorer.recipe import Edit, Recipe
-from huecut.web.explorer.sheets import Level, Sheet, common_leaves
+from huecut.web.explorer.image_set import ImageSet
+from huecut.web.explorer.requests import ALL_IMAGES, ColorClasses, Edit, LabelRequest
+from huecut.web.explorer.session import Session
+from huecut.web.explorer.tiles import LabelTile, Partition, common_refinement, figures_of
 from huecut.web.images import Grid
 
 STOPS = range(1, 17)
 MOST_CLASSES = 64  # as many as the page's table lists
+MOST_FITTED = 50  # images, spread evenly over a larger folder
 
 
-class Classes:
-    def __init__(self, library: Library):
-        self._library = library
-        self._histogram = lru_cache(maxsize=2)(self._take_histogram)
+class ClassLabeller:
+    def __init__(self, images: ImageSet, session: Session):
+        self._images, self._session = images, session
+        self._histogram = lru_cache(maxsize=3)(self._take_histogram)
         self._fitted = lru_cache(maxsize=4 * len(STOPS))(self._fit)
+        self._kept = lru_cache(maxsize=16)(self._keep)
         self._edited = lru_cache(maxsize=256)(Edit.applied_to)
 
-    def _take_histogram(self, image: int, method: str) -> Histogram:
-        return take_histogram(InMemory(self._library.raster(image)), Settings(method))
+    def _take_histogram(self, images: tuple[str, ...], method: str) -> Histogram:
+        settings = Settings(method, reading=self._images.reading)
+        if len(images) == 1:
+            return take_histogram(InMemory(self._images.raster(images[0])), settings)
+        inputs = list(map(self._images.input, images))
+        with open_workers(1, None) as workers:  # The other cores are for the page.
+            settings = on_one_scale(settings, inputs, workers, Watcher())
+            if pooled := pooled_histogram(inputs, settings, workers, Watcher()):
+                return pooled
+        raise HuecutError("none of the images can be read")
 
-    def _fit(self, image: int, method: str, space: str | None, count: int | None) -> Model:
+    def _fit(
+        self, images: tuple[str, ...], method: str, space: str | None, count: int | None
+    ) -> Model:
         if count is not None:
             check_integer("the number of classes", count, 1, MOST_CLASSES)
-        settings = Settings(method, space, count, reading=self._library.reading)
-        return fit_study(Model, self._histogram(image, method), settings)
+        settings = Settings(method, space, count, reading=self._images.reading)
+        return fit_study(Model, self._histogram(images, method), settings)
 
-    def model(self, recipe: Recipe) -> Model:
-        image = recipe.image if recipe.fitted_on is None else recipe.fitted_on
-        model = self._fitted(image, recipe.method, recipe.space, recipe.count)
-        for edit in recipe.edits:
+    def _unedited(self, colors: ColorClasses, image: str) -> Model:
+        images = [colors.fitted_on or image]
+        if colors.fitted_on == ALL_IMAGES:
+            images = list(self._images.inputs())
+        spread = np.unique(np.linspace(0, len(images) - 1, MOST_FITTED).round().astype(int))
+        chosen = tuple(images[index] for index in spread)
+        return self._fitted(chosen, colors.method, colors.space, colors.count)
+
+    def _keep(self, colors: ColorClasses) -> Model:
+        assert colors.fit_id
+        return self._session.kept_model(colors.fit_id, lambda: self._unedited(colors, ""))
+
+    def model(self, request: LabelRequest) -> Model:
+        colors = request.colors
+        if colors.fit_id:
+            model = self._kept(colors.model_copy(update={"edits": ()}))
+        else:
+            model = self._unedited(colors, request.image)
+        for edit in colors.edits:
             model = self._edited(edit, model)
         return model
 
-    def raster(self, recipe: Recipe) -> Raster:
-        """The image on the model's scale, as `huecut apply` would read it."""
-        raster = self._library.raster(recipe.image)
-        pinned, own = self.model(recipe).settings.reading, raster.provenance
-        if (pinned.value_range, pinned.sample_type) == (own.value_range, own.sample_type):
-            return raster
-        return self._library.raster(recipe.image, pinned)
+    def raster(self, request: LabelRequest) -> Raster:
+        return raster_for(self.model(request), self._images, request.image)
 
-    def result(self, recipe: Recipe) -> Result:
-        return self.model(recipe).apply(self.raster(recipe))
+    def result(self, request: LabelRequest) -> Result:
+        return self.model(request).apply(self.raster(request))
 
-    def sheet(self, recipe: Recipe, grid: Grid, ladder: bool) -> Sheet:
-        counts = [None, *STOPS] if ladder else [recipe.count]
-        recipes = [recipe.counting(count) for count in counts]
-        raster = self.raster(recipe)
+    def tile(self, request: LabelRequest, grid: Grid, all_stops: bool) -> LabelTile:
+        counts = [None, *STOPS] if all_stops else [request.colors.count]
+        requests = [request.with_n_classes(count) for count in counts]
+        raster = self.raster(request)
         valid = None if raster.valid is None else frozen(grid.sample(raster.valid))
         sample = Raster(frozen(grid.sample(raster.pixels)), valid)
-        leaves, tables = _leaves(sample, [self.model(level) for level in recipes])
-        levels = [
-            Level(level.count, self._summary(level, raster), table)
-            for level, table in zip(recipes, tables, strict=True)
+        parts, tables = _parts(sample, list(map(self.model, requests)))
+        partitions = [
+            Partition(each.colors.count, table, figures_of(self._summary(each, raster)))
+            for each, table in zip(requests, tables, strict=True)
         ]
-        return Sheet(leaves, levels, STOPS, MOST_CLASSES)
+        return LabelTile(parts, partitions, STOPS, MOST_CLASSES)
 
-    def _summary(self, recipe: Recipe, raster: Raster) -> Summary:
-        model = self.model(recipe)
+    def _summary(self, request: LabelRequest, raster: Raster) -> Summary:
+        model, colors = self.model(request), request.colors
         # A fresh model has counted every pixel of its own image, unless that has other bands.
-        if recipe.fitted_on is None and not recipe.edits and raster.bands == 3:
+        if colors.fitted_on is None and not colors.edits and raster.bands == 3:
             return model.summary
         return model.apply(raster)
 
 
-def _leaves(sample: Raster, models: Sequence[Model]) -> tuple[np.ndarray, list[np.ndarray]]:
-    """Leaves of which every model's labels are mergers, and each model's table."""
+def raster_for(model: Model, images: ImageSet, image: str) -> Raster:
+    """The image on the model's scale, as `huecut apply` would read it."""
+    raster = images.raster(image)
+    pinned, own = model.settings.reading, raster.provenance
+    if (pinned.value_range, pinned.sample_type) == (own.value_range, own.sample_type):
+        return raster
+    return images.raster(image, pinned)
+
+
+def _parts(sample: Raster, models: Sequence[Model]) -> tuple[np.ndarray, list[np.ndarray]]:
+    """Parts of which every model's labels are mergers, and each model's table."""
     if len(models) == 1 or sample.bands != 3:
-        return common_leaves(model.apply(sample).labels for model in models)
+        return common_refinement(model.apply(sample).labels for model in models)
     # A slider's many colour models label the distinct colours, which are far fewer.
     colors = CountedColors(count_colors(sample.pixels, sample.valid))
-    leaves, tables = common_leaves(
+    parts, tables = common_refinement(
         np.append(0, model.legend.table[model.predictor.sample(colors).clusters])
         for model in models
     )
-    leaves = leaves[1:].astype(label_dtype(len(tables[0])))
-    return look_up(sample.pixels, sample.valid, colors.counts, leaves), tables
+    parts = parts[1:].astype(label_dtype(len(tables[0])))
+    return look_up(sample.pixels, sample.valid, colors.counts, parts), tables

@@ -1,61 +1,49 @@
-"""What the user takes from the page: files, and the command that repeats a result on a folder."""
+"""The files that the user downloads."""
 
-import os
-import shlex
 import shutil
+from collections.abc import Callable
 from hashlib import sha256
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import numpy as np
+from PIL import Image
+
+import huecut
 from huecut.api.model import Model
-from huecut.io.read.options import ReadOptions
 from huecut.io.write import FORMATS, export
 from huecut.labelling import Labelling
 from huecut.raster import Raster
-from huecut.web.explorer.recipe import Recipe
+from huecut.web.images import encoded
 
-OUT = "huecut-results"
-
-
-def suffix_of(format: str) -> str:
-    return FORMATS[format].suffix + (".zip" if format == "masks" else "")
+SELECTION_SUFFIXES = {"cutout": ".cutout.png", "mask": ".mask.png"}
+SUFFIXES = {name: format.suffix + ".zip" * (name == "masks") for name, format in FORMATS.items()}
 
 
-def exported(result: Labelling, raster: Raster, format: str, scratch: Path) -> bytes:
-    with TemporaryDirectory(dir=scratch) as folder:
-        path = Path(folder, "image" + FORMATS[format].suffix)
-        export(result, format, path, image=raster.pixels)
+def written(suffix: str, write: Callable[[Path], object]) -> bytes:
+    """The file that `write` makes; or if it makes a folder, that as a zip file."""
+    with TemporaryDirectory(prefix="huecut-") as folder:
+        write(path := Path(folder, "image" + suffix.removesuffix(".zip")))
         if path.is_dir():
             path = Path(shutil.make_archive(str(path), "zip", path))
         return path.read_bytes()
 
 
+def labelling_file(result: Labelling, raster: Raster, format: str) -> bytes:
+    return written(SUFFIXES[format], lambda path: export(result, format, path, image=raster.pixels))
+
+
+def selection_file(mask: np.ndarray, raster: Raster, format: str) -> bytes:
+    if format == "cutout":
+        return written(".png", lambda path: huecut.cutout(raster, mask, path))
+    return encoded(Image.fromarray(mask), "PNG")
+
+
+def name_by_content(stem: str, content: bytes, suffix: str) -> str:
+    """A browser saves a second model.json as "model (1).json", and a command that named it would
+    quietly run the first."""
+    return f"{stem}-{sha256(content).hexdigest()[:6]}{suffix}"
+
+
 def model_name(model: Model) -> str:
-    """Named by content: a browser saves a second model.json as "model (1).json", and the command
-    would quietly run the first."""
-    return f"model-{sha256(model.to_json().encode()).hexdigest()[:6]}.json"
-
-
-def command(recipe: Recipe, reading: ReadOptions, folder: str, model: Model | None) -> str:
-    """With `model`, the command that applies it; otherwise the one that follows `recipe`."""
-    folder = os.path.expanduser(folder or ".")  # noqa: PTH111  Path's raises on an unknown user.
-    paths = [f"./{folder}" if folder.startswith("-") else folder, "-o", OUT]
-    if model is not None:
-        return shlex.join(["huecut", "apply", model_name(model), *paths])
-    if recipe.mode == "regions":
-        words = ["segment", *paths, *_flag("n-regions", recipe.count)]
-    else:
-        words = ["cluster", *paths, *_flag("method", recipe.method), *_flag("space", recipe.space)]
-        words += _flag("n-classes", recipe.count)
-    defaults = vars(ReadOptions())
-    for name, value in vars(reading).items():
-        if value != defaults[name]:
-            for each in value if name == "ignore" else [value]:
-                words += _flag(name.replace("_", "-"), each)
-    return shlex.join(["huecut", *words])
-
-
-def _flag(name: str, value: object) -> list[str]:
-    if value is None:
-        return []
-    return [f"--{name}", ",".join(map(str, value)) if isinstance(value, tuple) else str(value)]
+    return name_by_content("model", model.to_json().encode(), ".json")

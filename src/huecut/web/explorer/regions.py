@@ -1,4 +1,4 @@
-"""Regions for the page: one hierarchy for each image, and sheets of its cuts."""
+"""Regions for the page: one hierarchy for each image, its cuts, and selections by clicks."""
 
 from functools import lru_cache
 
@@ -6,47 +6,52 @@ import numpy as np
 
 from huecut.api.segment import RegionResult, segment
 from huecut.errors import HuecutError, check_integer
-from huecut.labelling import Summary
 from huecut.regions.hierarchy.tree import Hierarchy
-from huecut.web.explorer.library import Library
-from huecut.web.explorer.recipe import Recipe
-from huecut.web.explorer.sheets import Level, Sheet
+from huecut.web.explorer.image_set import ImageSet
+from huecut.web.explorer.requests import LabelRequest
+from huecut.web.explorer.tiles import LabelTile, Partition
 from huecut.web.images import Grid
 
 _SINGLE_STEPS = 40
 _GROWING_STEPS = 30
-_MOST_ROWS = 100_000  # in all of a sheet's tables; an image of many islands gets fewer stops
+_MOST_ROWS = 100_000  # in all of a tile's tables; an image of many islands gets fewer stops
 
 
-class Regions:
-    def __init__(self, library: Library):
-        self._library = library
+class RegionLabeller:
+    def __init__(self, images: ImageSet):
+        self._images = images
         self._segmented = lru_cache(maxsize=2)(self._segment)
 
-    def _segment(self, image: int) -> tuple[RegionResult, np.ndarray]:
-        result = segment(self._library.raster(image))
+    def _segment(self, image: str) -> tuple[RegionResult, np.ndarray]:
+        result = segment(self._images.raster(image))
         if not len(result.areas):
             raise HuecutError("every pixel is left out (transparent, no-data or ignored)")
         return result, result.hierarchy.leaf_image()
 
-    def result(self, recipe: Recipe) -> RegionResult:
-        return self._segmented(recipe.image)[0].cut(n_regions=recipe.count)
+    def result(self, request: LabelRequest) -> RegionResult:
+        return self._segmented(request.image)[0].cut(n_regions=request.n_regions)
 
-    def sheet(self, recipe: Recipe, grid: Grid, ladder: bool) -> Sheet:
-        default, leaves = self._segmented(recipe.image)
+    def selection(self, request: LabelRequest) -> np.ndarray:
+        clicks = [click for click in request.clicks if click.image == request.image]
+        return self._segmented(request.image)[0].select(
+            inside=[(click.x, click.y) for click in clicks if click.inside],
+            outside=[(click.x, click.y) for click in clicks if not click.inside],
+        )
+
+    def tile(self, request: LabelRequest, grid: Grid, all_stops: bool) -> LabelTile:
+        default, leaves = self._segmented(request.image)
         hierarchy = default.hierarchy
         stops = _stops(hierarchy)
 
-        def level(count: int | None) -> Level:
+        def partition(count: int | None) -> Partition:
             if count is not None:
                 check_integer("the number of regions", count, hierarchy.fewest, hierarchy.most)
             cut = hierarchy.cut(len(default.areas) if count is None else count)
-            names = tuple(f"region {row + 1}" for row in range(len(cut.areas)))
-            summary = Summary(areas=cut.areas, colors=cut.colors, palette=cut.palette, names=names)
-            return Level(count, summary, cut.table)
+            figures = {"areas": cut.areas.tolist(), "colors": cut.colors.tolist()}
+            return Partition(count, cut.table, figures)
 
-        counts = [None, *stops] if ladder else [recipe.count]
-        return Sheet(grid.sample(leaves), list(map(level, counts)), stops, hierarchy.most)
+        counts = [None, *stops] if all_stops else [request.n_regions]
+        return LabelTile(grid.sample(leaves), list(map(partition, counts)), stops, hierarchy.most)
 
 
 def _stops(hierarchy: Hierarchy) -> list[int]:

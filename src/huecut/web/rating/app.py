@@ -6,8 +6,7 @@ from fastapi import FastAPI, Path, Request, Response
 from fastapi.responses import JSONResponse
 from pydantic import BaseModel, StrictBool
 
-from huecut.web.rating.database import StorageError
-from huecut.web.rating.study import Answer, Better, ConflictError, NotFoundError, Side, Study
+from huecut.web.rating.study import Answer, Better, NotFoundError, Side, Study
 from huecut.web.site import new_app
 
 MAX_BODY = 10_000
@@ -44,15 +43,6 @@ def rating_app(study: Study) -> FastAPI:
     @app.exception_handler(NotFoundError)
     def not_found(_: Request, error: NotFoundError) -> JSONResponse:
         return JSONResponse({"detail": str(error)}, 404)
-
-    @app.exception_handler(ConflictError)
-    def conflict(_: Request, error: ConflictError) -> JSONResponse:
-        return JSONResponse({"detail": str(error)}, 409)
-
-    @app.exception_handler(StorageError)
-    def unavailable(_: Request, error: StorageError) -> JSONResponse:
-        # Only SQLite's words: the file's name may tell the methods.
-        return JSONResponse({"detail": f"the server's storage failed ({error.__cause__})"}, 503)
 
     @app.get("/study")
     def describe() -> dict[str, Any]:

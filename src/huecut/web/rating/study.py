@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple
 
 from huecut.errors import HuecutError
 from huecut.io.write.text import printable
+from huecut.web.database import ConflictError
 from huecut.web.rating.database import Database
 
 Side = Literal["left", "right"]
@@ -19,10 +20,6 @@ _LONGEST_NAME = 80
 
 class NotFoundError(HuecutError):
     """The study has no such rater or trial."""
-
-
-class ConflictError(HuecutError):
-    """The trial holds an answer that the voter has not seen."""
 
 
 class Answer(NamedTuple):

@@ -23,4 +23,6 @@ export function percent(share) {
   return `${(100 * share).toFixed(share > 0 && share < 0.01 ? 2 : 1)}%`;
 }
 
-export const shareOf = (level, label) => level.areas[label - 1] / Math.max(1, level.total);
+export const shareOf = (partition, label) => partition.areas[label - 1] / Math.max(1, partition.total);
+
+export const nameOf = (partition, label) => partition.names?.[label - 1] ?? `region ${label}`;

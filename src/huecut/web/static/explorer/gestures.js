@@ -8,7 +8,6 @@ export function listen(surface, { pan, zoom, point, pick }) {
   let travel = 0;
 
   surface.addEventListener("pointerdown", (event) => {
-    if (event.button !== 0) return;
     surface.setPointerCapture(event.pointerId);
     travel = pointers.size ? Infinity : 0;
     pointers.set(event.pointerId, [event.offsetX, event.offsetY]);
@@ -30,9 +29,12 @@ export function listen(surface, { pan, zoom, point, pick }) {
     }
   });
 
-  surface.addEventListener("pointerup", ({ pointerId, offsetX, offsetY }) => {
-    if (pointers.has(pointerId) && travel <= CLICK_SLACK) pick([offsetX, offsetY]);
+  surface.addEventListener("pointerup", (event) => {
+    if (!pointers.has(event.pointerId) || travel > CLICK_SLACK || event.button === 1) return;
+    pick([event.offsetX, event.offsetY], event.button === 2 || event.shiftKey || event.altKey);
   });
+
+  surface.addEventListener("contextmenu", (event) => event.preventDefault());
 
   surface.addEventListener("lostpointercapture", ({ pointerId }) => {
     pointers.delete(pointerId);

@@ -1,11 +1,24 @@
 // The strip under the picture, and the divider between before and after.
 
-import { byId } from "../shared/dom.js";
+import { byId, choose, chosen } from "../shared/dom.js";
+import { viewOf } from "./requests.js";
 import { emit, on, state } from "./state.js";
 
 const divider = byId("divider");
 const KEY_STEPS = { ArrowLeft: -5, ArrowDown: -5, ArrowRight: 5, ArrowUp: 5, Home: -100, End: 100 };
-let mode = "classes";
+// Regions are told apart by their borders, while the borders of classes are mostly speckle.
+const looks = {
+  classes: { fill: "mean", opacity: 100, outlines: false },
+  regions: { fill: "mean", opacity: 70, outlines: true },
+  select: { fill: "none", opacity: 100, outlines: true },
+};
+let view = "classes";
+
+export const look = () => ({
+  fill: chosen("fill"),
+  opacity: byId("opacity").valueAsNumber,
+  outlines: byId("outlines").ariaPressed === "true",
+});
 
 function toggle(id, panel) {
   const button = byId(id);
@@ -39,10 +52,11 @@ divider.addEventListener("keydown", (event) => {
   divideAt(Number(divider.ariaValueNow) + KEY_STEPS[event.key]);
 });
 
-// Regions are told apart by their borders, while the borders of classes are mostly speckle.
+// Each view keeps its own look.
 on("result", () => {
-  if (state.shown.recipe.mode === mode) return;
-  mode = state.shown.recipe.mode;
-  byId("outlines").ariaPressed = mode === "regions";
-  byId("opacity").value = mode === "regions" ? 70 : 100;
+  looks[view] = look();
+  view = viewOf(state.shown.request);
+  choose("fill", looks[view].fill);
+  byId("opacity").value = looks[view].opacity;
+  byId("outlines").ariaPressed = looks[view].outlines;
 });

@@ -1,12 +1,16 @@
 // Starts the explorer. Each module below looks after one part of the page.
 
 import { complain } from "../shared/notice.js";
-import { getJson } from "../shared/request.js";
+import { getJson } from "../shared/server.js";
+// First, so that what is hidden is settled before the others look.
+import "./screens.js";
 import { offerExports } from "./exports.js";
-import { offerImages, showEmpty } from "./library.js";
+import { offerImages } from "./images.js";
 import "./looks.js";
+import { offerOverview } from "./overview.js";
 import "./planes.js";
-import { change, savedRecipe } from "./session.js";
+import "./results.js";
+import { restore } from "./saving.js";
 import { offerSettings } from "./settings.js";
 import "./shortcuts.js";
 import "./stage.js";
@@ -15,11 +19,8 @@ import "./tip.js";
 
 try {
   const offer = await getJson("offer");
-  offerImages(offer);
-  offerSettings(offer);
-  offerExports(offer);
-  if (offer.images.length) change(savedRecipe() ?? {});
-  else showEmpty(true);
+  for (const take of [offerImages, offerSettings, offerExports, offerOverview]) take(offer);
+  await restore(offer);
 } catch (error) {
   complain(error);
 }

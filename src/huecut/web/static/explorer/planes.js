@@ -2,7 +2,7 @@
 
 import { byId, element } from "../shared/dom.js";
 import { complain } from "../shared/notice.js";
-import { getJson } from "../shared/request.js";
+import { getJson } from "../shared/server.js";
 import { packed, vivid } from "./colors.js";
 import { on, state, working } from "./state.js";
 
@@ -21,6 +21,9 @@ function layOut() {
   panel.replaceChildren(...planes.map(([across, up]) => plot(axes[across], axes[up])));
 }
 
+/** On a narrow page the panel opens below the fold. */
+const reveal = () => panel.scrollIntoView({ block: "nearest" });
+
 function plot(across, up) {
   const title = `${across} across, ${up} up. Click to change the size.`;
   const canvas = element("canvas", { width: SIDE, height: SIDE });
@@ -33,12 +36,12 @@ function plot(across, up) {
 }
 
 function draw() {
-  const { sheet, level } = state.shown;
+  const { tile, partition } = state.shown;
   const focus = state.highlighted ? new Set([state.highlighted]) : state.selected;
-  const paints = level.areas.map((_, row) =>
+  const paints = partition.areas.map((_, row) =>
     !focus.size || focus.has(row + 1) ? packed(vivid(row + 1)) : FADED,
   );
-  const colors = cloud.cells.map((cell) => paints[level.table[sheet.leaves[cell]] - 1] ?? FADED);
+  const colors = cloud.cells.map((cell) => paints[partition.table[tile.parts[cell]] - 1] ?? FADED);
   const order = [...colors.keys()].sort((a, b) => (colors[b] === FADED) - (colors[a] === FADED));
   const reach = (SIDE - 2 * EDGE) / 255;
   panel.querySelectorAll("canvas").forEach((canvas, plane) => {
@@ -56,16 +59,20 @@ function draw() {
   });
 }
 
+byId("show-planes").addEventListener("click", reveal);
 on("result look", async () => {
   if (panel.hidden) return;
-  const { image, space } = state.shown.recipe;
+  const { image, colors } = state.shown.request;
+  const space = colors?.space;
   const path = `images/${image}/planes${space ? `?space=${space}` : ""}`;
   if (asked !== path) {
+    const isOpening = asked === null;
     [asked, cloud] = [path, null];
     const fetched = await working(getJson(path)).catch(complain);
     if (asked !== path || !fetched) return;
     cloud = fetched;
     layOut();
+    if (isOpening) reveal();
   }
   if (cloud) draw();
 });

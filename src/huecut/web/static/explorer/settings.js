@@ -2,8 +2,10 @@
 
 import { byId, choose, element, radios } from "../shared/dom.js";
 import { percent } from "./colors.js";
-import { canRedo, canUndo, redo, refit, undo, wanted } from "./session.js";
-import { on, state } from "./state.js";
+import { refit } from "./edits.js";
+import { canRedo, canUndo, change, redo, undo, wanted } from "./history.js";
+import { ALL_IMAGES } from "./requests.js";
+import { imageWith, on, state } from "./state.js";
 
 const TITLES = {
   auto: "Automatic", hcpc: "HCPC", hc: "Hill climbing", epch: "EPCH", revbh: "REVBH",
@@ -13,7 +15,11 @@ const TITLES = {
 const [method, space, slider, count] = ["method", "space", "slider", "count"].map(byId);
 let sliding = false;
 
-const isAutomatic = (recipe) => recipe.count === null && recipe.edits.length === 0;
+const isAutomatic = ({ mode, colors, n_regions }) =>
+  mode === "regions" ? n_regions === null : colors.count === null && colors.edits.length === 0;
+
+const ask = (count, options) =>
+  wanted().mode === "regions" ? change({ n_regions: count }, options) : refit({ count }, options);
 
 export function offerSettings({ methods, spaces }) {
   const option = (value) => element("option", { value }, TITLES[value] ?? value);
@@ -22,60 +28,63 @@ export function offerSettings({ methods, spaces }) {
 }
 
 function showChoices() {
-  const recipe = wanted();
-  choose("mode", recipe.mode);
-  method.value = recipe.method;
-  space.value = recipe.space ?? "";
-  byId("automatic").ariaPressed = isAutomatic(recipe);
+  const { mode, colors } = wanted();
+  choose("mode", mode);
+  method.value = colors.method;
+  space.value = colors.space ?? "";
+  byId("automatic").ariaPressed = isAutomatic(wanted());
   byId("undo").disabled = !canUndo();
   byId("redo").disabled = !canRedo();
-  if (state.shown) showAmount();
 }
 
 function showAmount() {
-  const { recipe, sheet, level } = state.shown;
-  const n = level.areas.length;
-  byId("methods").hidden = recipe.mode === "regions";
-  byId("count-label").textContent = `Number of ${recipe.mode}`;
-  Object.assign(count, { max: sheet.most, value: n });
-  slider.max = sheet.stops.length - 1;
-  slider.ariaValueText = `${n} ${recipe.mode}`;
-  if (!sliding) slider.value = sheet.stops.findLastIndex((stop) => stop <= n);
+  const { request, tile, partition } = state.shown;
+  const n = partition.areas.length;
+  byId("count-label").textContent = `Number of ${request.mode}`;
+  Object.assign(count, { max: tile.most, value: n });
+  slider.max = Math.max(0, tile.stops.length - 1);
+  slider.disabled = count.disabled = !tile.stops.length;
+  slider.ariaValueText = `${n} ${request.mode}`;
+  if (!sliding) slider.value = tile.stops.findLastIndex((stop) => stop <= n);
 }
 
 function showNotes() {
-  const { recipe, sheet, level } = state.shown;
+  const { request, tile, partition, problem } = state.shown;
+  const fittedOn = request.colors?.fitted_on ?? request.image;
   const borrowed = byId("borrowed");
-  borrowed.hidden = (recipe.fitted_on ?? recipe.image) === recipe.image;
+  borrowed.hidden = fittedOn === request.image;
   if (!borrowed.hidden) {
+    const source = imageWith(fittedOn)?.name ?? "an image that has gone";
     borrowed.firstChild.textContent =
-      `These are your classes from ${state.images[recipe.fitted_on].name}. ` +
-      `${percent(level.far_share)} of this image is far from all of them.`;
+      (fittedOn === ALL_IMAGES ? "These classes are of all the images. " : `These are your classes from ${source}. `) +
+      (problem ? "" : `${percent(partition.far_share)} of this image is far from all of them.`);
   }
-  Object.assign(byId("notes"), { hidden: !sheet.notes.length, textContent: sheet.notes.join(" ") });
+  Object.assign(byId("problem"), { hidden: !problem, textContent: problem ?? "" });
+  Object.assign(byId("notes"), { hidden: !tile.notes.length, textContent: tile.notes.join(" ") });
 }
 
 for (const radio of radios("mode")) {
-  radio.addEventListener("change", () => refit({ mode: radio.value, count: null }));
+  radio.addEventListener("change", () => change({ mode: radio.value }));
 }
 method.addEventListener("change", () => refit({ method: method.value }));
 space.addEventListener("change", () => refit({ space: space.value || null }));
 count.addEventListener("change", () => {
-  if (count.value && count.reportValidity()) refit({ count: count.valueAsNumber });
+  if (count.value && count.reportValidity()) ask(count.valueAsNumber);
 });
 slider.addEventListener("input", () => {
   const replace = sliding;
   sliding = true;
-  refit({ count: state.shown.sheet.stops[slider.value] }, { replace });
+  ask(state.shown.tile.stops[slider.value], { replace });
 });
 for (const type of ["change", "pointerup", "blur"]) {
   slider.addEventListener(type, () => (sliding = false));
 }
-byId("automatic").addEventListener("click", () => isAutomatic(wanted()) || refit({ count: null }));
-byId("own-classes").addEventListener("click", () => refit({}));
+byId("automatic").addEventListener("click", () => isAutomatic(wanted()) || ask(null));
+byId("own-classes").addEventListener("click", () => refit({ fitted_on: null }));
 byId("undo").addEventListener("click", undo);
 byId("redo").addEventListener("click", redo);
 
-on("history result", showChoices);
+on("history", showChoices);
+on("result", showAmount);
 on("result", showNotes);
-on("ladder result", () => (slider.dataset.instant = state.ladder !== null));
+on("stops result", () => (slider.dataset.instant = state.allStops !== null));

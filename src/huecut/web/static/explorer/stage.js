@@ -1,20 +1,38 @@
 // The picture: keeps the canvases in step with the result, the look and the view.
 
-import { byId, chosen } from "../shared/dom.js";
+import { byId } from "../shared/dom.js";
 import { sharpen, sharpest } from "./detail.js";
 import { listen } from "./gestures.js";
-import { paintLabels, paintPhoto } from "./painter.js";
+import { look } from "./looks.js";
+import { GROUNDS, paintLabels, paintPhoto } from "./painter.js";
+import { addClick, drawClicks } from "./selecting.js";
 import { emit, on, state, toggleSelected } from "./state.js";
 import { Viewport } from "./viewport.js";
 
 const MOST_CANVAS_PIXELS = 2.5e6; // beyond this, a repaint would no longer feel immediate
 
-const [stage, photoCanvas, overlay] = ["stage", "photo", "overlay"].map(byId);
+const [stage, photoCanvas, overlay, marks] = ["stage", "photo", "overlay", "marks"].map(byId);
 const view = new Viewport();
 let size = null;
 let frame = 0;
 let photoDrawn = null;
 let pointer = null;
+
+function ground() {
+  const { request, partition } = state.shown;
+  if (!partition.areas.length) return GROUNDS.clear;
+  if (request.mode === "select") return partition.total ? GROUNDS.dimmed : GROUNDS.clear;
+  return GROUNDS.hatched;
+}
+
+/** What the user has put on the picture. It shows at once, before the result that follows from it. */
+function drawMarks() {
+  if (!view.image) return;
+  const context = marks.getContext("2d");
+  context.reset();
+  context.scale(marks.width / view.width, marks.width / view.width);
+  drawClicks(context, view);
+}
 
 function draw() {
   frame = 0;
@@ -23,19 +41,15 @@ function draw() {
   const density = Math.min(devicePixelRatio, Math.sqrt(MOST_CANVAS_PIXELS / (width * height)));
   const pixels = { width: Math.round(width * density), height: Math.round(height * density) };
   if (overlay.width !== pixels.width || overlay.height !== pixels.height) {
-    for (const canvas of [photoCanvas, overlay]) Object.assign(canvas, pixels);
+    for (const canvas of [photoCanvas, overlay, marks]) Object.assign(canvas, pixels);
     photoDrawn = null;
   }
-  view.resize(width, height, state.shown.sheet);
-  const { sheet, level, photo } = sharpest(view);
-  if (photoDrawn !== photo) paintPhoto(photoCanvas, view, sheet, photo);
+  view.resize(width, height, state.shown.tile);
+  const { tile, partition, photo, photoGrid } = sharpest(view);
+  if (photoDrawn !== photo) paintPhoto(photoCanvas, view, tile, photo, photoGrid);
   photoDrawn = photo;
-  paintLabels(overlay, view, sheet, level, {
-    ...state,
-    fill: chosen("fill"),
-    opacity: Math.round(byId("opacity").value * 2.55),
-    outlines: byId("outlines").ariaPressed === "true",
-  });
+  paintLabels(overlay, view, tile, partition, { ...state, ...look(), ground: ground() });
+  drawMarks();
   byId("fit").textContent = `${Math.round(view.scale * 100)}%`;
   byId("fit").ariaLabel = `${byId("fit").textContent}: fit to the window`;
   point(pointer);
@@ -58,9 +72,9 @@ const zoom = moving((factor, x, y) => view.zoom(factor, x, y));
 function labelAt(place) {
   if (!place || !view.image) return null;
   const [x, y] = view.toImage(...place);
-  const { sheet, level } = sharpest(view);
-  const inside = x >= 0 && y >= 0 && x < sheet.width && y < sheet.height;
-  return inside ? level.table[sheet.leafAt(x, y)] : null;
+  const { tile, partition } = sharpest(view);
+  const inside = x >= 0 && y >= 0 && x < tile.width && y < tile.height;
+  return inside ? partition.table[tile.partAt(x, y)] : null;
 }
 
 function point(place) {
@@ -68,11 +82,17 @@ function point(place) {
   emit("pointer", { label: labelAt(place), place, size });
 }
 
+function pick(place, isOpposite) {
+  const label = labelAt(place);
+  if (state.shown.request.mode !== "select") return label && toggleSelected(label);
+  if (label !== null) addClick(view.toImage(...place), isOpposite);
+}
+
 listen(byId("surface"), {
   pan: moving((dx, dy) => view.pan(dx, dy)),
   zoom,
   point,
-  pick: (place) => labelAt(place) && toggleSelected(labelAt(place)),
+  pick,
 });
 byId("zoom-in").addEventListener("click", () => zoom(1.5));
 byId("zoom-out").addEventListener("click", () => zoom(1 / 1.5));
@@ -84,3 +104,4 @@ new ResizeObserver(([{ contentRect }]) => {
   draw();
 }).observe(stage);
 on("result look", redraw);
+on("history", drawMarks);

@@ -1,8 +1,9 @@
 // The table of labels, and the edits made from it.
 
 import { byId } from "../shared/dom.js";
-import { hex, percent, shareOf, vivid } from "./colors.js";
-import { edit } from "./session.js";
+import { hex, nameOf, percent, shareOf, vivid } from "./colors.js";
+import { edit } from "./edits.js";
+import { numbering } from "./requests.js";
 import { emit, on, state, toggleSelected } from "./state.js";
 
 const MOST_ROWS = 64;
@@ -22,10 +23,18 @@ function newRow(label) {
   row.addEventListener("click", (event) => event.target !== name && toggleSelected(label));
   swatch.addEventListener("pointerenter", () => highlight(label));
   swatch.addEventListener("pointerleave", () => highlight(0));
+  let seen; // what was on screen when typing began, as labels may move before it ends
   name.addEventListener("focus", () => name.select());
+  name.addEventListener("input", () => (seen ??= state.shown.request));
+  name.addEventListener("blur", () => {
+    seen = undefined;
+    name.value = name.defaultValue;
+  });
   name.addEventListener("change", () => {
-    name.value = name.value.trim() || name.defaultValue;
-    if (name.value !== name.defaultValue) edit("rename", [label], name.value);
+    const typed = name.value.trim();
+    if (!typed || typed === name.defaultValue) return;
+    edit(seen, "rename", [label], typed);
+    if (numbering(seen) === numbering(state.shown.request)) name.defaultValue = typed;
   });
   name.addEventListener("keydown", (event) => {
     if (event.key === "Escape") name.value = name.defaultValue;
@@ -36,33 +45,34 @@ function newRow(label) {
 
 // Rows are updated in place, so that a name being typed survives the arrival of the last one.
 function showRows() {
-  const { recipe, sheet, level } = state.shown;
-  const n = Math.min(level.areas.length, MOST_ROWS);
+  const { request, tile, partition } = state.shown;
+  const n = list.hidden ? 0 : Math.min(partition.areas.length, MOST_ROWS);
   while (list.children.length > n) list.lastChild.remove();
   while (list.children.length < n) list.append(newRow(list.children.length + 1));
   [...list.children].forEach((row, index) => {
     const [checkbox, swatch, name, figure, meter] = row.children;
-    const share = shareOf(level, index + 1);
-    checkbox.ariaLabel = `Select ${level.names[index]}, ${percent(share)}`;
-    swatch.style.background = swatch.title = hex(level.colors[index]);
+    const share = shareOf(partition, index + 1);
+    const text = nameOf(partition, index + 1);
+    checkbox.ariaLabel = `Select ${text}, ${percent(share)}`;
+    swatch.style.background = swatch.title = hex(partition.colors[index]);
     if (name !== document.activeElement || name.value === name.defaultValue) {
-      if (name.value !== level.names[index]) name.value = level.names[index];
+      if (name.value !== text) name.value = text;
     }
-    name.defaultValue = level.names[index];
-    name.disabled = recipe.mode === "regions";
+    name.defaultValue = text;
+    name.disabled = request.mode === "regions";
     figure.textContent = percent(share);
-    figure.title = `${WHOLE.format(level.areas[index])} pixels`;
+    figure.title = `${WHOLE.format(partition.areas[index])} pixels`;
     meter.style.width = `calc(${100 * share}% - 3px)`;
   });
-  const more = level.areas.length - n;
-  const leftOut = 1 - level.total / (sheet.width * sheet.height);
+  const more = partition.areas.length - n;
+  const leftOut = n && 1 - partition.total / (tile.width * tile.height);
   byId("remainder").textContent =
     (more ? `And ${more} smaller ones. ` : "") +
     (leftOut ? `${percent(leftOut)} is left out; shares are of the rest.` : "");
 }
 
 function showSelection({ picked } = {}) {
-  const { recipe, level } = state.shown;
+  const { request, partition } = state.shown;
   const { selected } = state;
   [...list.children].forEach((row, index) => {
     row.firstElementChild.checked = selected.has(index + 1);
@@ -73,13 +83,12 @@ function showSelection({ picked } = {}) {
     const [box, within] = [row, list].map((node) => node.getBoundingClientRect());
     list.scrollTop += Math.min(0, box.top - within.top) + Math.max(0, box.bottom - within.bottom);
   }
-  const editable = recipe.mode === "classes";
-  for (const id of ["merge", "split", "exclude"]) byId(id).hidden = !editable;
+  const editable = request.mode === "classes";
   Object.assign(byId("isolate"), { disabled: !selected.size, ariaPressed: state.isolating });
   byId("merge").disabled = selected.size < 2;
   byId("split").disabled = selected.size !== 1;
-  byId("exclude").disabled = !selected.size || selected.size === level.areas.length;
-  const share = [...selected].reduce((sum, label) => sum + shareOf(level, label), 0);
+  byId("exclude").disabled = !selected.size || selected.size === partition.areas.length;
+  const share = [...selected].reduce((sum, label) => sum + shareOf(partition, label), 0);
   const hint = selected.size
     ? `${selected.size} selected, ${percent(share)} in all.`
     : `Click the picture to select${editable ? ", or a name to change it" : " regions"}.`;
@@ -91,11 +100,10 @@ byId("isolate").addEventListener("click", () => {
   emit("look");
 });
 for (const action of ["merge", "split", "exclude"]) {
-  byId(action).addEventListener("click", () => edit(action, [...state.selected]));
+  byId(action).addEventListener("click", () => edit(state.shown.request, action, [...state.selected]));
 }
 
 on("result", showRows);
-on("history", (outcome) => outcome?.failed && state.shown && showRows());
 on("result look", showSelection);
 on("pointer", ({ label }) => {
   [...list.children].forEach((row, index) => row.classList.toggle("pointed", index + 1 === label));

@@ -49,6 +49,10 @@ export class Viewport {
     return [(x - this.x) / this.scale, (y - this.y) / this.scale];
   }
 
+  toStage(x, y) {
+    return [this.x + x * this.scale, this.y + y * this.scale];
+  }
+
   /** The image pixels in sight. */
   get visible() {
     const [left, top] = this.toImage(0, 0);

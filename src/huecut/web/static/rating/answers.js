@@ -1,14 +1,12 @@
 // A rater's answers: those that the server has stored, and drafts on their way there.
 // A draft stays in this browser until it is stored, so a reload or a lost connection drops nothing.
 
-import { getJson, send } from "../shared/request.js";
+import { getJson, inTime, send } from "../shared/server.js";
 
 export const QUESTIONS = ["better", "left_acceptable", "right_acceptable"];
-const GIVE_UP_MS = 15_000;
 
 const isComplete = (answer) => QUESTIONS.every((question) => question in answer);
 const same = (a, b) => QUESTIONS.every((question) => a?.[question] === b?.[question]);
-export const inTime = () => ({ signal: AbortSignal.timeout(GIVE_UP_MS) });
 
 export class Answers {
   stored = {};

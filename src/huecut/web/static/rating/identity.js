@@ -1,5 +1,7 @@
 // Who is rating: a random key, kept in this browser and carried by the rater's own link.
 
+import { randomHex } from "../shared/server.js";
+
 const SLOT = `huecut-rater ${location.pathname}`;
 
 export const isKey = (text) => /^[0-9a-f]{32}$/.test(text);
@@ -16,10 +18,7 @@ export const forget = () => localStorage.removeItem(SLOT);
 
 export const ownLink = (key) => `${location.origin}${location.pathname}#${key}`;
 
-export const newKey = () =>
-  [...crypto.getRandomValues(new Uint8Array(16))]
-    .map((byte) => byte.toString(16).padStart(2, "0"))
-    .join("");
+export const newKey = () => randomHex(16);
 
 // Pasting an own link over the open page changes only the fragment.
 addEventListener("hashchange", () => location.reload());

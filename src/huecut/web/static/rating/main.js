@@ -1,9 +1,9 @@
 // A rater's way through the study: welcome, trials, thanks.
 
 import { byId } from "../shared/dom.js";
-import { complain, copy, dismiss, tell } from "../shared/notice.js";
-import { getJson, send } from "../shared/request.js";
-import { Answers, inTime } from "./answers.js";
+import { complain, copy, dismissError, tell } from "../shared/notice.js";
+import { getJson, inTime, send } from "../shared/server.js";
+import { Answers } from "./answers.js";
 import { fillBallot, openQuestions, readBallot, releaseFocus } from "./ballot.js";
 import { forget, isKey, newKey, ownLink, remember, rememberedKey } from "./identity.js";
 import { loadTrial, showTrial } from "./pictures.js";
@@ -46,7 +46,7 @@ async function reporting(promise) {
   const timer = setTimeout(complain, SLOW_MS, slow);
   try {
     await promise;
-    if (byId("notice").className === "error") dismiss();
+    dismissError();
   } catch (error) {
     complain(error);
   }

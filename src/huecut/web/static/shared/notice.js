@@ -10,6 +10,8 @@ export function dismiss() {
   box.togglePopover(false);
 }
 
+export const dismissError = () => box.className === "error" && dismiss();
+
 function show(text, isError) {
   dismiss();
   box.className = isError ? "error" : "";

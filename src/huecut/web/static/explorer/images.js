@@ -2,35 +2,41 @@
 
 import { byId, element } from "../shared/dom.js";
 import { complain } from "../shared/notice.js";
-import { request } from "../shared/request.js";
-import { change, wanted } from "./session.js";
-import { on, state, working } from "./state.js";
+import { call } from "../shared/server.js";
+import { change, wanted } from "./history.js";
+import { showOverview } from "./screens.js";
+import { imageWith, on, setImages, state, working } from "./state.js";
 
 const [select, picker] = ["image", "file"].map(byId);
 let maxUpload;
 
-function list(images) {
-  state.images = images;
-  const options = document.createDocumentFragment();
-  images.forEach(({ name }, value) => options.append(element("option", { value }, name)));
-  select.replaceChildren(options);
-  byId("library").hidden = !images.length;
-}
-
-export function offerImages({ images, max_upload }) {
+export function offerImages({ max_upload }) {
   maxUpload = max_upload;
   byId("limit").textContent = maxUpload / 1e6;
-  list(images);
 }
 
-function showChoice(image) {
+function showList() {
+  const options = document.createDocumentFragment();
+  for (const { id, name } of state.images) options.append(element("option", { value: id }, name));
+  select.replaceChildren(options);
+  byId("image-nav").hidden = !state.images.length;
+}
+
+function showChoice() {
+  const { image } = wanted();
   select.value = image;
-  byId("previous").disabled = image === 0;
-  byId("following").disabled = image === state.images.length - 1;
+  byId("previous").disabled = select.selectedIndex === 0;
+  byId("following").disabled = select.selectedIndex === state.images.length - 1;
+  document.title = image ? `${imageWith(image).name} · huecut` : "huecut";
 }
 
 // Settings and edited classes carry over, but not a number of regions, which the image may not have.
-const goTo = (image) => change(wanted().mode === "regions" ? { image, count: null } : { image });
+function goTo(image) {
+  change(wanted().n_regions ? { image, n_regions: null } : { image });
+  showOverview(false);
+}
+
+const stepBy = (offset) => goTo(state.images[select.selectedIndex + offset].id);
 
 async function upload(file) {
   if (file.size > maxUpload) {
@@ -39,8 +45,8 @@ async function upload(file) {
     );
   }
   const path = `images?${new URLSearchParams({ name: file.name })}`;
-  const { image, images } = await (await request(path, { method: "POST", body: file })).json();
-  list(images);
+  const { image, images } = await (await call(path, { method: "POST", body: file })).json();
+  setImages(images);
   return image;
 }
 
@@ -58,9 +64,9 @@ async function open(files) {
   if (problems.length) complain(new Error(problems.join(" · ")));
 }
 
-select.addEventListener("change", () => goTo(select.selectedIndex));
-byId("previous").addEventListener("click", () => goTo(select.selectedIndex - 1));
-byId("following").addEventListener("click", () => goTo(select.selectedIndex + 1));
+select.addEventListener("change", () => goTo(select.value));
+byId("previous").addEventListener("click", () => stepBy(-1));
+byId("following").addEventListener("click", () => stepBy(1));
 for (const button of document.querySelectorAll(".open")) {
   button.addEventListener("click", () => picker.click());
 }
@@ -82,19 +88,5 @@ addEventListener("drop", (event) => {
   working(open([...event.dataTransfer.files]));
 });
 
-on("history", (outcome) => {
-  const { image } = outcome?.failed ?? wanted();
-  // The list stays on an unreadable image, so that the arrows can step past it.
-  showChoice(image);
-  const unreadable = Boolean(outcome?.failed) && image !== state.shown?.recipe.image;
-  if (unreadable) showEmpty(true);
-});
-on("result", () => {
-  showEmpty(false);
-  document.title = `${state.images[state.shown.recipe.image].name} · huecut`;
-});
-
-export function showEmpty(empty) {
-  byId("empty").hidden = !empty;
-  byId("workspace").hidden = byId("export").disabled = empty;
-}
+on("images", showList);
+on("images history", showChoice);

@@ -1,0 +1,37 @@
+// Which of the page's screens is in sight, and which mode's controls.
+
+import { byId } from "../shared/dom.js";
+import { viewOf } from "./requests.js";
+import { emit, on, state } from "./state.js";
+
+const toggle = byId("show-overview");
+let isUnreadable = false;
+
+export const isOverview = () => toggle.ariaPressed === "true" && state.images.length > 0;
+
+function showScreen() {
+  let screen = isUnreadable || !state.images.length ? "empty" : state.shown && "workspace";
+  if (isOverview()) screen = "overview";
+  for (const main of document.querySelectorAll("main")) main.hidden = main.id !== screen;
+  byId("export").disabled = screen !== "workspace" || Boolean(state.shown.problem);
+}
+
+export function showOverview(shown) {
+  toggle.ariaPressed = shown;
+  showScreen();
+  emit("screen");
+}
+
+toggle.addEventListener("click", () => showOverview(!isOverview()));
+on("images", showScreen);
+on("unreadable", () => {
+  isUnreadable = true;
+  showScreen();
+});
+on("result", () => {
+  isUnreadable = false;
+  for (const node of document.querySelectorAll("[data-views]")) {
+    node.hidden = !node.dataset.views.split(" ").includes(viewOf(state.shown.request));
+  }
+  showScreen();
+});
