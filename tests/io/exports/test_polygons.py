@@ -156,3 +156,37 @@ def test_svg_renders_with_the_exact_palette_and_no_gaps(tmp_path):
             colors = {(*color, 255) for color in result.palette.tolist()}
             assert set(map(tuple, picture.reshape(-1, 4).tolist())) == colors
             assert render(result, 332, simplify, smooth=True)[:249, :332, 3].min() == 255
+
+
+def mapped(rows_go):
+    """With no reference system. `rows_go` is 1 for a south-up raster."""
+    grid = (2, 0, 0, 500, 0, 2 * rows_go, 0, 700, *[0] * 7, 1)
+    return Georeference(((34264, 12, 16, grid, True),))
+
+
+@pytest.mark.parametrize("rows_go", [-1, 1])
+def test_qgis_shells_run_anticlockwise_and_no_system_is_made_up(rows_go, tmp_path):
+    export(labelled(discs() + 1, georeference=mapped(rows_go)), "qgis", tmp_path / "x")
+    shapes = [shapely.geometry.shape(f["geometry"]) for f in features(tmp_path / "x")]
+    polygons = shapely.get_parts(shapes)
+    holes = [ring for polygon in polygons for ring in polygon.interiors]
+    assert all(polygon.exterior.is_ccw for polygon in polygons)
+    assert holes
+    assert not any(ring.is_ccw for ring in holes)
+    system = json.loads((tmp_path / "x").read_text())["crs"]["properties"]["name"]
+    assert not rasterio.CRS.from_user_input(system).is_geographic
+
+
+@pytest.mark.parametrize("reduction", [1, 3])
+def test_a_label_too_large_for_gdal_is_several_features(reduction, tmp_path, monkeypatch):
+    monkeypatch.setattr("huecut.io.write.geojson._MOST_POINTS", 300)
+    labels = np.random.default_rng(0).choice(4, (60, 80), p=[0.05, 0.8, 0.1, 0.05])
+    export(labelled(labels, georeference=mapped(-1), reduction=reduction), "qgis", tmp_path / "x")
+    found = features(tmp_path / "x")
+    shapes = [shapely.geometry.shape(f["geometry"]) for f in found]
+    assert shapely.get_num_coordinates(shapes).max() <= 300
+    assert (shapely.area(shapes) / 4).tolist() == [f["properties"]["area"] for f in found]
+    assert sum(f["properties"]["share"] for f in found) == pytest.approx(1)
+    grid = rasterio.Affine(2 * reduction, 0, 500, 0, -2 * reduction, 700)
+    painted = [(f["geometry"], f["properties"]["label"]) for f in found]
+    assert np.array_equal(rasterize(painted, labels.shape, transform=grid), labels)

@@ -1,8 +1,10 @@
-"""GeoJSON with one feature for each label that occurs: in pixels for QuPath, on a map for QGIS."""
+"""GeoJSON with a feature for each label that occurs: in pixels for QuPath, on a map for QGIS."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from io import BytesIO
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -10,12 +12,15 @@ import numpy as np
 
 from huecut.errors import HuecutError, import_extra
 from huecut.io.write.outlines import Outlines, number_texts, outline
-from huecut.io.write.tables import Row, rows
+from huecut.io.write.tables import Row, full_shape, rows
 from huecut.io.write.text import text_file
 from huecut.labelling import Labelling
 
 # a, b, c, d, e, f: x = a column + b row + c, and y = d column + e row + f
 Transform = tuple[float, ...]
+
+_MOST_POINTS = 200_000  # in a feature: at its defaults, GDAL refuses one of about twice as many
+_UNKNOWN_SYSTEM = 'LOCAL_CS["Unknown",UNIT["unknown",1]]'  # GDAL takes no name for WGS 84.
 
 
 def write_qupath(labelling: Labelling, path: Path, *, simplify: float) -> None:
@@ -27,7 +32,13 @@ def write_qupath(labelling: Labelling, path: Path, *, simplify: float) -> None:
             "measurements": {key: row[key] for key in ("label", "area", "share")},
         }
 
-    _write(labelling, path, simplify, (1, 0, 0, 0, 1, 0), {}, properties)
+    outlines, pixels = outline(labelling, simplify), (1, 0, 0, 0, 1, 0)
+    features = (
+        (properties(row), _coordinates(outlines.of_label(row["label"]), pixels))
+        for row in rows(labelling)
+        if row["area"]
+    )
+    _write(path, {}, features)
 
 
 def write_qgis(labelling: Labelling, path: Path, *, simplify: float) -> None:
@@ -35,11 +46,53 @@ def write_qgis(labelling: Labelling, path: Path, *, simplify: float) -> None:
     if labelling.provenance.georeference is None:
         raise HuecutError("the image has no georeference for the qgis export; qupath is in pixels")
     transform, system = _placement(list(labelling.provenance.georeference.tags))
-    header = {"crs": {"type": "name", "properties": {"name": system}}} if system else {}
-    _write(labelling, path, simplify, transform, header, dict)
+    a, b, _, d, e, _ = transform
+    counted = sum(row["area"] for row in rows(labelling))
+
+    def features() -> Iterator[tuple[Row, str]]:
+        for part, outlines in _parts(labelling, simplify):
+            # RFC 7946 has shells anticlockwise on the map, as they are in a north-up raster.
+            outlines = _reversed(outlines) if a * e - b * d > 0 else outlines
+            for row in rows(part):
+                if row["area"] and len((own := outlines.of_label(row["label"])).points):
+                    yield row | {"share": row["area"] / counted}, _coordinates(own, transform)
+
+    _write(path, {"crs": {"type": "name", "properties": {"name": system}}}, features())
 
 
-def _placement(tags: list[tuple]) -> tuple[Transform, str | None]:
+def _parts(
+    labelling: Labelling, simplify: float, corner: tuple[int, int] = (0, 0)
+) -> Iterator[tuple[Labelling, Outlines]]:
+    """The image with its outlines; in strips, if a label's would be too large for one feature."""
+    outlines, factor = outline(labelling, simplify), labelling.provenance.reduction
+    points = np.diff(outlines.rings[outlines.polygons[outlines.labels[1:]]]).max(initial=0)
+    if points <= _MOST_POINTS:
+        yield labelling, outlines._replace(points=outlines.points + corner[::-1])
+        return
+    del outlines
+    axis = int(labelling.labels.shape[1] > labelling.labels.shape[0])
+    length = labelling.labels.shape[axis]
+    count = min(length, 1 + 3 * int(points) // (2 * _MOST_POINTS))
+    for start, stop in pairwise(length * strip // count for strip in range(count + 1)):
+        labels = np.take(labelling.labels, range(start, stop), axis)
+        shape, moved = list(full_shape(labelling)), list(corner)
+        shape[axis] = min(shape[axis], stop * factor) - start * factor
+        moved[axis] += start * factor
+        strip = replace(
+            labelling,
+            labels=labels,
+            areas=np.bincount(labels.ravel(), minlength=len(labelling.areas) + 1)[1:],
+            provenance=replace(labelling.provenance, full_shape=(shape[0], shape[1])),
+        )
+        yield from _parts(strip, simplify, (moved[0], moved[1]))
+
+
+def _reversed(outlines: Outlines) -> Outlines:
+    ends = np.repeat(outlines.rings[:-1] + outlines.rings[1:] - 1, np.diff(outlines.rings))
+    return outlines._replace(points=outlines.points[ends - np.arange(len(ends))])
+
+
+def _placement(tags: list[tuple]) -> tuple[Transform, str]:
     """What GDAL makes of the tags, asked through a one-pixel GeoTIFF."""
     import tifffile
 
@@ -53,29 +106,21 @@ def _placement(tags: list[tuple]) -> tuple[Transform, str | None]:
             )
         transform, crs = tuple(dataset.transform)[:6], dataset.crs
     if not crs:
-        return transform, None
+        return transform, _UNKNOWN_SYSTEM
     code = crs.to_epsg(confidence_threshold=100)
     if code == 4326:
         return transform, "urn:ogc:def:crs:OGC:1.3:CRS84"  # the same, longitude first
     return transform, f"urn:ogc:def:crs:EPSG::{code}" if code else crs.to_wkt()
 
 
-def _write(
-    labelling: Labelling,
-    path: Path,
-    simplify: float,
-    transform: Transform,
-    header: dict[str, Any],
-    properties: Callable[[Row], Row],
-) -> None:
-    outlines = outline(labelling, simplify)
+def _write(path: Path, header: dict[str, Any], features: Iterable[tuple[Row, str]]) -> None:
     with text_file(path) as file:
         file.write(json.dumps({"type": "FeatureCollection", **header})[:-1] + ', "features": [')
-        for index, row in enumerate(row for row in rows(labelling) if row["area"]):
-            described = json.dumps(properties(row), ensure_ascii=False)
+        for index, (properties, coordinates) in enumerate(features):
+            described = json.dumps(properties, ensure_ascii=False)
             file.write(f'{"," if index else ""}\n{{"type": "Feature", "properties": {described}, ')
             file.write('"geometry": {"type": "MultiPolygon", "coordinates": ')
-            file.write(_coordinates(outlines.of_label(row["label"]), transform))
+            file.write(coordinates)
             file.write("}}")
         file.write("\n]}\n")
 
