@@ -3,7 +3,7 @@
     python -m benchmarks.formats FOLDER [--sheet sheet.png]
 
 PNG is compared with OpenCV, TIFF with GDAL, and the rest with Pillow. The exit status is 1 if a
-file differs, or is refused for any cause but an ambiguous value range.
+file differs, or is refused for any cause but signed data, whose range it is then given.
 """
 
 import argparse
@@ -29,10 +29,14 @@ THUMBNAIL = 96
 JPEG = 7  # as a TIFF compression: GDAL's libjpeg spreads subsampled colour in another way
 
 
+def half_opaque(alpha):
+    return (alpha >= alpha.max() / 2) & (alpha > 0)
+
+
 def by_opencv(path):
     image = np.atleast_3d(cv2.imread(str(path), cv2.IMREAD_UNCHANGED))
     levels = image / np.iinfo(image.dtype).max * 255
-    valid = image[..., 3] > 0 if image.shape[2] == 4 else None
+    valid = half_opaque(image[..., 3]) if image.shape[2] == 4 else None
     if image.shape[2] == 1:  # OpenCV drops a grey image's transparent level; GDAL keeps it.
         with rasterio.open(path) as dataset:
             valid = dataset.dataset_mask() > 0
@@ -53,6 +57,7 @@ def by_gdal(path, value_range):
         return (255 - levels[..., :3]) * (255 - levels[..., 3:]) / 255, valid
     if kinds[-1] == ColorInterp.alpha:
         alpha, levels = levels[..., -1:], levels[..., :-1]
+        valid = valid & half_opaque(alpha[..., 0])
         if 1 in first_page(path).extrasamples:  # premultiplied
             levels = np.minimum(levels * 255 / np.maximum(alpha, 1), 255)
     return levels, valid
@@ -69,7 +74,7 @@ def by_pillow(path):
         srgb = ImageCms.createProfile("sRGB")
         image = ImageCms.profileToProfile(image, io.BytesIO(profile), srgb, outputMode="RGB")
     rgba = np.asarray(image.convert("RGBA"))
-    return rgba[..., :3], rgba[..., 3] > 0
+    return rgba[..., :3], half_opaque(rgba[..., 3])
 
 
 def read(path):
@@ -99,7 +104,9 @@ def difference(path, raster):
     valid, counted = (everything if flags is None else flags for flags in (valid, raster.valid))
     if (valid != counted).any():
         return f"{np.count_nonzero(valid != counted)} pixels differ in whether they count"
-    error = np.abs(raster.pixels - expected.astype(float))[valid].max(initial=0)
+    error = np.abs(raster.provenance.true_colors(raster.pixels) - expected.astype(float))[
+        valid
+    ].max(initial=0)
     return f"off by up to {error:.0f} levels" if error > TOLERANCE else None
 
 

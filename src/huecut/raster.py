@@ -5,6 +5,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+type Range = tuple[float, float]
+
+
+class PixelSize(NamedTuple):
+    """The sides of one of the file's own pixels, along the labels' columns and rows."""
+
+    x: float
+    y: float
+    unit: str  # such as "µm", "m" or "degree"
+
 
 class Georeference(NamedTuple):
     """Where pixels lie on the ground: a GeoTIFF's own tags, as tifffile's `extratags`."""
@@ -38,14 +48,28 @@ class Window(NamedTuple):
 class Provenance:
     """What reading did to an image, and what its outputs need to know."""
 
-    value_range: tuple[float, float] = (0, 255)  # the stored values that became 0 and 255
+    value_range: Range = (0, 255)  # the stored values of black and white
+    # For each band, the stored values that became levels 0 and 255, if not black and white.
+    working_range: tuple[Range, ...] | None = None
     sample_type: str = "uint8"
     is_range_inferred: bool = False  # from the data, rather than given or the type's own
+    bands: tuple[int, ...] = (1, 2, 3)  # the file's number for each band of values; 0 for none
+    is_reversed_array: bool = False  # an array read with bands=[3, 2, 1]
+    pixel_size: PixelSize | None = None  # where the file records one
     orientation: int = 1  # the file's EXIF orientation
     georeference: Georeference | None = None
     reduction: int = 1  # stored pixels to one pixel here, along each axis
     full_shape: tuple[int, int] | None = None  # if reduced: the last row and column end there
     notes: tuple[str, ...] = ()  # for the user: an inferred range, an ignored profile
+
+    def true_colors(self, colors: np.ndarray) -> np.ndarray:
+        """(..., 3) uint8 colours of a raster's pixels, as they are between black and white."""
+        if self.working_range is None:
+            return colors
+        lows, highs = shown_as_rgb(np.transpose(self.working_range))
+        black, white = self.value_range
+        stored = lows + (colors + 0.5) * (highs - lows) / 256
+        return ((stored - black) * 256 / (white - black)).clip(0, 255).astype(np.uint8)
 
 
 @dataclass(frozen=True)
@@ -58,6 +82,19 @@ class Raster:
     pixels: np.ndarray
     valid: np.ndarray | None = None
     provenance: Provenance = Provenance()
+    stored: np.ndarray | None = None  # the `values`, where they were kept and are not the pixels
+
+    @property
+    def values(self) -> np.ndarray | None:
+        """(H, W, n) the chosen bands in the file's own type and units; perhaps a strided view.
+
+        Grey has one band, and `provenance.bands` numbers them. Values that do not count may be
+        NaN. None for deep data that was read reduced, or without `keep_values`.
+        """
+        provenance = self.provenance
+        if self.stored is not None or provenance.sample_type != "uint8":
+            return self.stored
+        return self.pixels[..., :1] if len(provenance.bands) == 1 else self.pixels
 
     @property
     def shape(self) -> tuple[int, int]:

@@ -32,7 +32,9 @@ class Tile(NamedTuple):
         if self.window == self.padded_window:
             return self.padded
         valid = None if self.padded.valid is None else self.crop(self.padded.valid)
-        return Raster(self.crop(self.padded.pixels), valid, self.padded.provenance)
+        stored, own = self.padded.stored, self.window.within(self.padded_window).slices
+        stored = None if stored is None else stored[own]
+        return Raster(self.crop(self.padded.pixels), valid, self.padded.provenance, stored)
 
 
 class Stage:

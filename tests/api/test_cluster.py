@@ -30,7 +30,7 @@ def check_consistent(result, image, counted=None):
 
 
 def test_the_docstring_example_runs():
-    assert doctest.testmod(module) == (0, 3)
+    assert doctest.testmod(module) == (0, 4)
 
 
 @methods

@@ -101,8 +101,7 @@ def test_a_dark_first_image_does_not_set_a_lists_scale():
     bright = plot(20).astype(np.uint16) * 16
     fitted = huecut.fit([bright // 8, bright])
     assert fitted.settings.reading.value_range == (0, 4095)
-    with pytest.raises(huecut.HuecutError, match="value_range"):
-        huecut.fit(iter([bright // 8, bright]))
+    assert huecut.fit(iter([bright // 8, bright])).to_json() == fitted.to_json()
 
 
 def test_own_colours():

@@ -70,7 +70,9 @@ def test_photos_beyond_a_workers_share_are_read_by_the_parent(monkeypatch):
     monkeypatch.setattr(workers, "_LEAST_SHARE", 0)
     monkeypatch.setattr(workers, "MAX_PIXELS", 20_000)
     read_here, read = [], tasks.read_image
-    monkeypatch.setattr(tasks, "read_image", lambda *a: read_here.append(a[0]) or read(*a))
+    monkeypatch.setattr(
+        tasks, "read_image", lambda *a, **k: read_here.append(a[0]) or read(*a, **k)
+    )
     succeed("cluster", "in", "-o", "out", "--jobs", 2)
     assert read_here == ["in/000.png", "in/huge.png"]
 

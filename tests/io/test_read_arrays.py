@@ -121,11 +121,8 @@ def test_a_dark_photo_widened_to_16_bits_stays_dark():
     assert np.array_equal(read(WIDE // 20 * 257).pixels, PHOTO // 20)
 
 
-@pytest.mark.parametrize(
-    "image",
-    [PHOTO / 127.5 - 1, PHOTO / 100, PHOTO * 40.0, PHOTO / 1e6, WIDE // 60, WIDE * np.int32(999)],
-)
-def test_an_ambiguous_range_is_asked_for(image):
+@pytest.mark.parametrize("image", [PHOTO / 127.5 - 1, PHOTO.astype(np.int16) * 9 - 1000])
+def test_the_range_of_signed_data_is_asked_for(image):
     with pytest.raises(HuecutError, match="value_range"):
         read(image)
     assert np.ptp(read(image, value_range=(image.min(), image.max())).pixels) == 255

@@ -102,7 +102,7 @@ def test_premultiplied_alpha_is_divided_out():
 
 
 def test_the_header_gives_the_range(tmp_path):
-    dark = WIDE * 2  # It would pass for 10-bit data.
+    dark = WIDE // 8 * 16  # It would pass for 10-bit data.
     packed = write_geotiff(tmp_path / "packed.tif", dark, nbits=12)
     for raster in (
         read(packed),

@@ -1,20 +1,25 @@
 """`cluster` and `fit`: the colour classes of one image, and of many."""
 
-from collections.abc import Iterable, Iterator, Sequence
+import logging
+from collections.abc import Iterable, Iterator, Sized
+from dataclasses import replace
 from itertools import repeat
-from operator import attrgetter
 from os import PathLike
+from pathlib import Path
 from typing import Any
-
-import numpy as np
 
 from huecut.api.model import ClassResult, Model
 from huecut.errors import HuecutError
+from huecut.io.read.inputs import find_inputs
+from huecut.io.read.opening import count_pages, is_zarr, name_of
+from huecut.io.read.options import ReadOptions, without_all_pages
+from huecut.io.read.source import naming
 from huecut.models.fitting import fit_study
-from huecut.models.histogram import Histogram, pool
+from huecut.models.histogram import pool
 from huecut.models.settings import Settings
 from huecut.pipeline.labels import label_own_classes, take_histogram
-from huecut.pipeline.sources import inferred_scale, open_image
+from huecut.pipeline.scales import Study, rereadable
+from huecut.pipeline.sources import open_image
 
 
 def cluster(
@@ -37,9 +42,10 @@ def cluster(
     mask: (H, W), true where pixels count, or the path of such an image. The rest get label 0.
     min_size: patches of fewer pixels join the neighbour nearest in colour.
     smooth: each pixel takes the commonest class under a Gaussian of this sigma, in pixels.
-    options: how to read the image (`value_range`, `bands`, `ignore`, `tolerance`, `orientation`,
-        `page`, `max_pixels`), and the method's own (`bins=12`).
+    options: how to read the image (`value_range`, `bands`, `channel_order`, `ignore`, `tolerance`,
+        `orientation`, `page`, `max_pixels`), and the method's own (`bins=12`).
 
+    >>> import numpy as np
     >>> flag = np.zeros((2, 3, 3), np.uint8)
     >>> flag[:, 0] = 255, 0, 0
     >>> cluster(flag).labels.tolist()
@@ -47,7 +53,7 @@ def cluster(
     """
     general = {"method": method, "space": space, "n_classes": n_classes}
     settings = Settings.from_options(**general, min_size=min_size, smooth=smooth, **options)
-    source = open_image(image, settings.reading, mask)
+    source = open_image(image, settings.reading, mask, may_narrow=True)
     return ClassResult.of(label_own_classes(source, Model, settings))
 
 
@@ -60,45 +66,62 @@ def fit(
     masks: Any = None,
     **options: Any,
 ) -> Model:
-    """Find one set of classes for an image, or for an iterable of any number of them.
+    """Find one set of classes for an image, a folder, or an iterable of any number of them.
 
-    `masks` is one mask for one image, or an iterable with a mask or None for each. The other
-    options are those of `cluster`. Images are read one at a time, and all on one scale: where data
-    has to decide it, that of a list's brightest image, or of an iterator's first.
+    `masks` is one mask for all, an iterable with a mask or None for each, or a folder of masks
+    named like the files. With `page="all"`, each page of a file is an image. The other options are
+    those of `cluster`. Images are read one at a time, and on one scale that holds them all.
     """
+    options, all_pages = without_all_pages(options)
     settings = Settings.from_options(method=method, space=space, n_classes=n_classes, **options)
+    study = open_study(images, masks, settings.reading, all_pages)
+    histogram = pool(take_histogram(image, settings) for _, image in study)
+    return fit_study(Model, histogram, replace(settings, reading=study.reading))
+
+
+def open_study(images: Any, masks: Any, reading: ReadOptions, all_pages: bool = False) -> Study:
+    """The images and masks that `fit` takes."""
     is_stack = getattr(images, "ndim", 0) == 4
-    if not is_stack and (
-        isinstance(images, str) or not isinstance(images, Iterable) or hasattr(images, "ndim")
-    ):
-        images, masks = [images], [masks]
-    elif isinstance(masks, str | PathLike) or getattr(masks, "ndim", 0) == 2:
-        masks = repeat(masks)
-    masks = repeat(None) if masks is None else masks
-    can_look_twice = isinstance(images, Sequence) and isinstance(masks, Sequence | repeat)
-    if can_look_twice and len(images) > 1 and not settings.reading.value_range:
-        settings = _on_the_widest_scale(zip(images, masks, strict=False), settings)
-    return fit_study(Model, pool(_histograms(images, masks, settings)), settings)
+    is_one = isinstance(images, str) or not isinstance(images, Iterable)
+    if not is_stack and (is_one or hasattr(images, "ndim") or hasattr(images, "read")):
+        images, masks = [images], masks if _is_folder(masks) else [masks]
+    pairs = _named_alike(images, masks) if _is_folder(masks) else _in_step(images, masks)
+
+    def pages() -> Iterator[tuple[Any, Any, int | None]]:
+        for image, mask in pairs:
+            if not all_pages:
+                yield image, mask, None
+                continue
+            image = rereadable(image)
+            with naming(name_of(image)):
+                count = count_pages(image, reading)
+            yield from ((image, mask, page) for page in range(1, count + 1))
+
+    return Study(pages(), reading, can_keep=isinstance(images, Sized))
 
 
-def _on_the_widest_scale(pairs: Iterable[tuple[Any, Any]], settings: Settings) -> Settings:
-    scales = [
-        scale
-        for image, mask in pairs
-        if isinstance(image, str | PathLike | np.ndarray)
-        and (scale := inferred_scale(image, settings.reading, mask))
-    ]
-    return settings.pinned_to(max(scales, key=attrgetter("value_range"))) if scales else settings
+def _is_folder(path: Any) -> bool:
+    return isinstance(path, str | PathLike) and Path(path).is_dir() and not is_zarr(path)
 
 
-def _histograms(images: Iterable[Any], masks: Any, settings: Settings) -> Iterator[Histogram]:
-    remaining, missing = iter(masks), object()
+def _named_alike(paths: Iterable[Any], masks: Any = None) -> Iterator[tuple[Any, Any]]:
+    paths = list(paths)
+    if not all(isinstance(path, str | PathLike) for path in paths):
+        raise HuecutError("a folder of masks goes by name, so the images must be files")
+    for item in find_inputs(paths, masks, logging.getLogger("huecut").warning):
+        if item.problem:
+            raise HuecutError(item.problem)
+        yield item.path, item.mask
+
+
+def _in_step(images: Iterable[Any], masks: Any) -> Iterator[tuple[Any, Any]]:
+    is_one = masks is None or isinstance(masks, str | PathLike) or getattr(masks, "ndim", 0) == 2
+    remaining, missing = repeat(masks) if is_one else iter(masks), object()
     for image in images:
         mask = next(remaining, missing)
         if mask is missing:
             raise HuecutError("there are fewer masks than images")
-        histogram = take_histogram(open_image(image, settings.reading, mask, stream=True), settings)
-        settings = settings.pinned_to(histogram.provenance)
-        yield histogram
+        for each, _ in _named_alike([image]) if _is_folder(image) else [(image, None)]:
+            yield each, mask
     if not isinstance(remaining, repeat) and next(remaining, missing) is not missing:
         raise HuecutError("there are more masks than images")

@@ -51,7 +51,7 @@ class _Scored(NamedTuple):
 
 
 def evaluate(
-    images: FilePath | None = None,
+    images: FilePath | Iterable[FilePath] | None = None,
     *,
     truth: FilePath | None = None,
     labels: FilePath | Sequence[FilePath] | None = None,
@@ -61,9 +61,9 @@ def evaluate(
 ) -> Evaluation:
     """Score a method on `images`, or the label images in `labels`, against `truth`.
 
-    images: a folder, or one file.
+    images: a folder or a file, or several.
     truth: a folder of BSDS500 .mat files or of mask images, named like the images. By default,
-        the groundTruth/ or masks/ beside the images/ folder.
+        the groundTruth/ or masks/ beside the images/ folder. It may be the images' own folder.
     labels: in place of `images`, a folder of label images from any tool. Further folders are
         other levels of the same tool.
     method: "segment", or a method of `cluster`.
@@ -77,14 +77,16 @@ def evaluate(
     if images is not None:
         check_choice("method", method, ["segment", *METHODS])
         counts = None if levels is None else [check_integer("levels", n, 1) for n in levels]
-        sources = Listing(Path(images), labels=False)
-        truth = truth or truth_beside(Path(images))
+        paths = [images] if isinstance(images, str | PathLike) else list(images)
+        if not paths:
+            raise HuecutError("images is empty")
+        sources = [Listing(Path(path), labels=False) for path in paths]
         if method == "segment":
-            scorer = partial(_score_regions, sources.root, counts, options)
+            scorer = partial(_score_regions, counts, options)
             names = [f"detail={d}" for d in _DETAILS]
             names = names if counts is None else [f"n_regions={n}" for n in counts]
         else:
-            scorer = partial(_score_classes, sources.root, counts, options | {"method": method})
+            scorer = partial(_score_classes, counts, options | {"method": method})
             names = [f"n_classes={n}" for n in counts or ()]
     else:
         if truth is None:
@@ -94,18 +96,12 @@ def evaluate(
         folders = [labels] if isinstance(labels, str | PathLike) else list(labels or ())
         if not folders:
             raise HuecutError("labels is empty")
-        sources, *others = (Listing(Path(folder)) for folder in folders)
-        scorer = partial(_score_files, sources.root, others)
+        first, *others = (Listing(Path(folder)) for folder in folders)
+        sources, scorer = [first], partial(_score_files, first.root, others)
         names = [str(other.path) for other in others]
 
-    known = Listing(Path(truth), TRUTH_SUFFIXES)
-    is_one_pair = known.path.is_file() and sources.path.is_file()
-    truths = {file: known.path if is_one_pair else known.match(file) for file in sources.files}
-
-    def score_image(file: Path) -> _Scored:
-        return scorer(file, read_truth(truths[file]))
-
-    scored = parallel_map(score_image, sources.files)
+    pairs, unscored = _pair(sources, truth, are_images=images is not None)
+    scored = parallel_map(lambda pair: scorer(pair[0], read_truth(pair[1])), pairs.values())
     table = np.array([[each.scores[:3], *each.levels] for each in scored])
     over_set, chosen, per_image = best_levels(table, [each.scores.annotated for each in scored])
     names = ["as asked", *names]
@@ -114,9 +110,33 @@ def evaluate(
         best_over_set=over_set,
         best_per_image=per_image,
         best_levels={kind: names[i] for kind, i in zip(RegionScores._fields, chosen, strict=True)},
-        images={file.as_posix(): each.scores for file, each in zip(truths, scored, strict=True)},
-        unscored=len(known.files) - len(set(truths.values())),
+        images={name: each.scores for name, each in zip(pairs, scored, strict=True)},
+        unscored=unscored,
     )
+
+
+def _pair(
+    sources: list[Listing], truth: FilePath | None, are_images: bool
+) -> tuple[dict[str, tuple[Path, Path]], int]:
+    """Each file and its truth, by the file's name; and how many files of truth are left over."""
+    listed = cache(lambda folder: Listing(folder, TRUTH_SUFFIXES))
+    sorted_out = cache(lambda folder: listed(folder).images_and_truth())
+    pairs, spare = {}, set()
+    for source in sources:
+        folder = Path(truth or truth_beside(source.path))
+        known, (images, truths) = listed(folder), sorted_out(folder)
+        paths = {file: (source.root / file).resolve() for file in source.files}
+        is_mixed = are_images and any(path in images for path in paths.values())
+        spare |= truths if is_mixed else truths | images
+        for file, path in paths.items():
+            name = (file if len(sources) == 1 else source.root / file).as_posix()
+            if known.path.is_file() and source.path.is_file() and len(sources) == 1:
+                pairs[name] = source.path, known.path
+            elif not (are_images and path in truths):
+                pairs[name] = source.root / file, known.match(file, path if are_images else None)
+    if not pairs:
+        raise HuecutError(f"{sources[0].path}: it holds only ground truth, and no image to label")
+    return pairs, len(spare - {known.resolve() for _, known in pairs.values()})
 
 
 def _overlaps(path: Path, labels: np.ndarray, truths: list[np.ndarray]) -> list[Overlaps]:
@@ -132,35 +152,27 @@ def _score_all(path: Path, images: Iterator[np.ndarray], truths: list[np.ndarray
 def _score_files(
     root: Path, others: list[Listing], file: Path, truths: list[np.ndarray]
 ) -> _Scored:
-    paths = [root / file, *(other.match(file) for other in others)]
-    return _score_all(root / file, map(read_label_image, paths), truths)
+    paths = [file, *(other.match(file.relative_to(root)) for other in others)]
+    return _score_all(file, map(read_label_image, paths), truths)
 
 
 def _score_classes(
-    root: Path,
-    counts: list[int] | None,
-    options: dict[str, Any],
-    file: Path,
-    truths: list[np.ndarray],
+    counts: list[int] | None, options: dict[str, Any], file: Path, truths: list[np.ndarray]
 ) -> _Scored:
     from huecut.api.cluster import cluster
 
     settings = [options, *(options | {"n_classes": count} for count in counts or ())]
-    return _score_all(root / file, (cluster(root / file, **s).labels for s in settings), truths)
+    return _score_all(file, (cluster(file, **s).labels for s in settings), truths)
 
 
 def _score_regions(
-    root: Path,
-    counts: list[int] | None,
-    options: dict[str, Any],
-    file: Path,
-    truths: list[np.ndarray],
+    counts: list[int] | None, options: dict[str, Any], file: Path, truths: list[np.ndarray]
 ) -> _Scored:
     from huecut.api.segment import segment
 
-    result = segment(root / file, **options)
+    result = segment(file, **options)
     hierarchy = result.hierarchy
-    leaves = _overlaps(root / file, hierarchy.leaf_image(), truths)
+    leaves = _overlaps(file, hierarchy.leaf_image(), truths)
     has_left_out = not result.labels.all()
 
     @cache

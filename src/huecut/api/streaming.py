@@ -30,5 +30,5 @@ def cluster_to_file(
 ) -> tuple[Summary, Labelling]:
     """`apply_to_file` with the raster's own classes. `options` are those of `cluster`."""
     settings = Settings.from_options(**options)
-    image = StreamedToFile(path, settings.reading, mask, client, Path(labels_path))
+    image = StreamedToFile(path, settings.reading, mask, client, Path(labels_path), may_narrow=True)
     return image.with_preview(*label_own_classes(image, Model, settings)[:2])

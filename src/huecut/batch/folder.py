@@ -6,41 +6,53 @@ and only then records it, so a run stopped at any moment leaves whole files and 
 
 import json
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from hashlib import sha256
 from pathlib import Path
 from typing import Any
 from zlib import crc32
 
 from huecut import __version__
-from huecut.batch.inputs import MANIFEST, Input, fingerprint, holds_results, refuse_to_replace
+from huecut.batch.inputs import fingerprint, identities, identity, refuse_to_replace
 from huecut.batch.staging import STAGING, staged_name
 from huecut.errors import HuecutError
+from huecut.io.read.inputs import MANIFEST, Input, holds_results
 from huecut.io.write import FORMATS
 from huecut.io.write.labels import remove_masks
 from huecut.io.write.text import text_file
 
-Record = dict[str, Any]  # a line of RESULTS: "file", then "error" or what was found and written
+Record = dict[str, Any]  # a line of RESULTS: "file" and any "page", then "error" or what was found
+type Key = tuple[str, int | None]  # an image's file and page
 
 RESULTS, SUMMARY, PERCENT, MODEL = "results.jsonl", "summary.csv", "percent.csv", "model.json"
 
 _SUFFIXES = [format.suffix for format in FORMATS.values()]
 _CHECK = "crc32"
-_REPORTED = ("error", "orientation", "value_range", "reduction", "notes")
+_REPORTED = ("error", "orientation", "value_range", "working_range", "reduction", "notes")
 
 
 class OutputFolder:
     """`plan` is whatever decides the results: the command, its options and the model's digest."""
 
     def __init__(
-        self, path: Path, staging: Path, inputs: list[Input], plan: dict[str, Any]
+        self,
+        path: Path,
+        staging: Path,
+        inputs: list[Input],
+        plan: dict[str, Any],
+        say: Callable[[str], None] = lambda message: None,
     ) -> None:
+        self._say = say
         self.path, self.staging, self.inputs = path, staging, inputs
         self.plan = json.loads(json.dumps({"huecut": __version__, **plan}))
         self.earlier: dict[str, Any] | None = None  # the manifest of the run being resumed
         self.begun = False  # until an image succeeds, nothing visible is written or removed
-        self._states = [_state(item) for item in inputs]
-        self._offsets: dict[str, int] = {}  # of each image's latest line in RESULTS
+        states = {(item.path, item.mask): item for item in inputs}  # Pages share their file's.
+        known = {files: _state(item) for files, item in states.items()}
+        self._states = [known[item.path, item.mask] for item in inputs]
+        self._protected: list[Path] = []
+        self._offsets: dict[Key, int] = {}  # of each image's latest line in RESULTS
         self._early_failures: list[Record] = []
         self._replacing = False
 
@@ -55,7 +67,8 @@ class OutputFolder:
         if any(entry.name != STAGING for entry in self.path.iterdir()):
             names = (f"{self.path}/{item.name}{end}" for item in self.inputs for end in _SUFFIXES)
             existing += map(Path, filter(os.path.lexists, names))
-        refuse_to_replace(self.inputs, protected, existing)
+        self._protected = list(protected)
+        refuse_to_replace(self.inputs, self._protected, existing)
         self._replacing = bool(existing)
         if resume and (self.path / MANIFEST).exists():
             self._take_up()
@@ -70,8 +83,11 @@ class OutputFolder:
             earlier = json.loads((self.path / MANIFEST).read_bytes())
             failed = self._read_results()
             change = _changed_option(earlier, self.plan) or _changed_input(
-                {entry["file"]: entry["state"] for entry in earlier["inputs"]},
-                {item.name: state for item, state in zip(self.inputs, self._states, strict=True)},
+                {_key(entry): entry["state"] for entry in earlier["inputs"]},
+                {
+                    _key(record_of(item)): state
+                    for item, state in zip(self.inputs, self._states, strict=True)
+                },
                 # A bad file may be mended or removed, unless the shared classes depend on it.
                 set() if self.plan["options"].get("shared") else failed,
             )
@@ -84,7 +100,7 @@ class OutputFolder:
     def cannot_resume(self, change: str) -> HuecutError:
         return HuecutError(f"cannot resume in {self.path}: {change}; --overwrite starts afresh")
 
-    def _read_results(self) -> set[str]:
+    def _read_results(self) -> set[Key]:
         """Find the finished images, and return those that failed. A damaged line is neither."""
         failed, offset = set(), 0
         with (self.path / RESULTS).open("a+b") as file:
@@ -96,22 +112,25 @@ class OutputFolder:
                 start, offset = offset, offset + len(line)
                 if (record := _intact(line)) is None:
                     continue
-                name = record["file"]
+                name = _key(record)
                 if "error" in record:
                     failed.add(name)
                 else:
                     failed.discard(name)
-                    if all((self.path / output).exists() for output in record["outputs"]):
+                    sums = [checksum(self.path / output) for output in record["outputs"]]
+                    if sums == record["checksums"]:
                         self._offsets[name] = start
         return failed
 
     def unfinished(self) -> list[Input]:
-        return [item for item in self.inputs if item.name not in self._offsets]
+        return [item for item in self.inputs if _key(record_of(item)) not in self._offsets]
 
     def begin(self, model_json: str | None) -> None:
         """Mark the folder as this run's, unfinished. `model_json` is a model fitted for it."""
         ours = holds_results(self.path)
         if self.earlier is None:
+            if ours:
+                self._remove_earlier_run()
             (self.path / RESULTS).unlink(missing_ok=True)
         for name in [SUMMARY, PERCENT] if ours else [SUMMARY]:
             (self.path / name).unlink(missing_ok=True)
@@ -122,6 +141,37 @@ class OutputFolder:
         self.begun = True
         for record in self._early_failures:
             self.add(record)
+
+    def _remove_earlier_run(self) -> None:
+        """Its files would pass for this run's. Those that were edited, or are inputs now, stay."""
+        ours: list[tuple[Path, bool]] = []  # each with whether it is as it was written
+        with suppress(OSError), (self.path / RESULTS).open("rb") as file:
+            for record in filter(None, map(_intact, file)):
+                sums = dict(
+                    zip(record.get("outputs", ()), record.get("checksums", ()), strict=False)
+                )
+                for name in record.get("outputs", ()):
+                    path = self.path / name
+                    is_inside = ".." not in path.relative_to(self.path, walk_up=True).parts
+                    if is_inside and name.endswith(tuple(_SUFFIXES)):
+                        ours.append((path, name not in sums or checksum(path) in (0, sums[name])))
+        with suppress(OSError, ValueError, KeyError, TypeError):
+            earlier = json.loads((self.path / MANIFEST).read_bytes())
+            if earlier["options"]["shared"]:
+                text = (self.path / MODEL).read_text(encoding="utf-8")
+                is_intact = sha256(text.encode()).hexdigest() == earlier["model_sha256"]
+                ours.append((self.path / MODEL, is_intact))
+        needed = identities(self.inputs, self._protected)
+        for path, is_intact in ours:
+            if identity(path) is None or identity(path) in needed:
+                continue
+            if not is_intact:
+                self._say(f"{path} is from an earlier run, and stays because it has been changed.")
+                continue
+            _remove(path)
+            with suppress(OSError):
+                for folder in path.relative_to(self.path).parents[:-1]:
+                    (self.path / folder).rmdir()
 
     def place(self, item: Input, suffixes: list[str]) -> None:
         """Move an image's files out of staging, in place of all that an earlier run made of it."""
@@ -142,6 +192,11 @@ class OutputFolder:
             _clear(target)
             raise
 
+    def discard(self, item: Input) -> None:
+        """Of an image that has failed, nothing is to remain from the run that is resumed."""
+        if self.earlier is not None:
+            _clear(f"{self.path}/{item.name}")
+
     def add(self, record: Record) -> None:
         if not self.begun:
             self._early_failures.append(record)
@@ -154,7 +209,7 @@ class OutputFolder:
             except BaseException:
                 file.truncate(offset)
                 raise
-        self._offsets[record["file"]] = offset
+        self._offsets[_key(record)] = offset
 
     def records(self) -> Iterator[Record]:
         """Every image's record in the inputs' order, read from disk one at a time."""
@@ -163,7 +218,7 @@ class OutputFolder:
             return
         with (self.path / RESULTS).open("rb") as file:
             for item in self.inputs:
-                file.seek(self._offsets[item.name])
+                file.seek(self._offsets[_key(record_of(item))])
                 record = json.loads(file.readline())
                 del record[_CHECK]
                 yield record
@@ -173,7 +228,7 @@ class OutputFolder:
             offsets, offset = {}, 0
             with text_file(self.path / RESULTS) as file:
                 for record in self.records():
-                    offsets[record["file"]] = offset
+                    offsets[_key(record)] = offset
                     offset += file.write(_line(record))
             self._offsets = offsets
         self._write_manifest(self.records())
@@ -183,11 +238,33 @@ class OutputFolder:
         with text_file(self.path / MANIFEST) as file:
             file.write(head.removesuffix("\n}") + ',\n "inputs": [')
             for index, (item, state) in enumerate(zip(self.inputs, self._states, strict=True)):
-                entry = {"file": item.name, "path": item.path, "mask": item.mask, "state": state}
+                entry = record_of(item) | {"path": item.path, "mask": item.mask, "state": state}
                 record = next(records) if records else {}
                 entry |= {key: record[key] for key in _REPORTED if key in record}
                 file.write(f"{',' if index else ''}\n  {json.dumps(entry)}")
             file.write("\n ]\n}\n")
+
+
+def record_of(item: Input) -> Record:
+    """The start of an image's record: what names it."""
+    return {"file": item.file} | ({"page": item.page} if item.page else {})
+
+
+def _key(record: Record) -> Key:
+    return record["file"], record.get("page")
+
+
+def checksum(path: Path) -> int | None:
+    """Of an output file, or a folder of masks. 0 if it is empty, and None if it is missing."""
+    total = 0
+    try:
+        for part in sorted(path.glob("[0-9]*.png")) if path.is_dir() else [path]:
+            with part.open("rb") as file:
+                while block := file.read(1 << 20):
+                    total = crc32(block, total)
+    except OSError:
+        return None
+    return total
 
 
 def is_run_of(path: Path, image: Path) -> bool:
@@ -218,13 +295,16 @@ def _state(item: Input) -> list[Any]:
 
 def _clear(target: str) -> None:
     for suffix in _SUFFIXES:
-        with suppress(OSError):
-            path = Path(target + suffix)
-            if suffix == FORMATS["masks"].suffix:
-                remove_masks(path)
-                path.rmdir()
-            else:
-                path.unlink()
+        _remove(Path(target + suffix))
+
+
+def _remove(output: Path) -> None:
+    with suppress(OSError):
+        if output.name.endswith(FORMATS["masks"].suffix):
+            remove_masks(output)
+            output.rmdir()
+        else:
+            output.unlink()
 
 
 def _changed_option(earlier: dict[str, Any], plan: dict[str, Any]) -> str | None:
@@ -241,10 +321,10 @@ def _changed_option(earlier: dict[str, Any], plan: dict[str, Any]) -> str | None
     return None
 
 
-def _changed_input(before: dict[str, Any], now: dict[str, Any], exempt: set[str]) -> str | None:
+def _changed_input(before: dict[Key, Any], now: dict[Key, Any], exempt: set[Key]) -> str | None:
     for name in before | now:
         if name not in exempt and before.get(name) != now.get(name):
             if name not in before or name not in now:
-                return f"the input {name} is {'new' if name in now else 'gone'}"
-            return f"the input {name} or its mask has changed"
+                return f"the input {name[0]} is {'new' if name in now else 'gone'}"
+            return f"the input {name[0]} or its mask has changed"
     return None

@@ -1,215 +1,14 @@
-"""From the paths that a user gives to a list of images, each with a name of its own and a mask."""
+"""A batch's inputs: whether they have changed, and whether an output would replace one."""
 
-import os
-import unicodedata
-from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
+from collections.abc import Iterable
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any
 
 from huecut.errors import HuecutError
-from huecut.io.read.images import IMAGE_SUFFIXES
-from huecut.io.read.opening import is_zarr
-from huecut.io.write import FORMATS
+from huecut.io.read.inputs import Input as Input
+from huecut.io.read.inputs import find_inputs as find_inputs
 
-MANIFEST = "manifest.json"
-
-_OUR_SUFFIXES = tuple(format.suffix for format in FORMATS.values())
-_UNREADABLE = frozenset(  # images too, so passing them over is worth a word
-    {".arw", ".cr2", ".cr3", ".dng", ".nef", ".orf", ".raf", ".rw2"}
-    | {".czi", ".dcm", ".lif", ".mrxs", ".nd2", ".ndpi", ".scn", ".vsi"}
-    | {".exr", ".jp2", ".jxl", ".pgm", ".ppm", ".psd", ".tga"}
-)
-_CLUTTER = ("__MACOSX", "@eaDir", "$RECYCLE.BIN", "System Volume Information")
-
-
-class Input(NamedTuple):
-    name: str  # relative, with forward slashes; its outputs are this plus a suffix
-    path: str  # as given, or below a folder as given
-    mask: str | None = None
-    problem: str | None = None  # why it cannot be processed, where that is known beforehand
-
-
-class _Found(NamedTuple):
-    root: tuple[str, ...]  # the absolute folder that was given, or that holds the file given
-    below: tuple[str, ...]
-    path: str
-    problem: str | None = None
-
-
-def find_inputs(
-    paths: Iterable[str | os.PathLike[str]],
-    masks: str | os.PathLike[str] | None = None,
-    say: Callable[[str], None] = lambda message: None,
-) -> list[Input]:
-    """The files given and the images under the folders given, in a fixed order.
-
-    `masks` is a folder laid out like the images', with any image ending, or one mask for all.
-    `say` is told of images in formats that cannot be read.
-    """
-    given = [Path(path) for path in paths]
-    mask_folder = Path(masks).resolve() if masks is not None else None
-    if mask_folder and not mask_folder.exists():
-        raise HuecutError(f"{masks}: there is no such mask folder or file")
-    found: dict[Path, _Found] = {}
-    folders, passed_over = set(), Counter[str]()
-    for path in given:
-        if mask_folder and path.resolve().is_relative_to(mask_folder):
-            if mask_folder.is_file():
-                continue
-            raise HuecutError(f"{path} is among the masks; give them a folder of their own")
-        absolute = Path(os.path.abspath(path))  # noqa: PTH100  A link keeps the name the user sees.
-        if path.is_dir() and not is_zarr(path):
-            real = path.resolve()
-            folders.add(real)
-            for below, problem in _scan(path, mask_folder):
-                if not problem and _suffix(below[-1]) in _UNREADABLE:
-                    passed_over[_suffix(below[-1])] += 1
-                    continue
-                entry = _Found(absolute.parts[1:], below, str(path.joinpath(*below)), problem)
-                found.setdefault(real.joinpath(*below), entry)
-        else:
-            entry = _Found(absolute.parts[1:-1], (absolute.name,), str(path))
-            found.setdefault(absolute.parent.resolve() / absolute.name, entry)
-    if passed_over:
-        kinds = ", ".join(f"{count:,} {suffix}" for suffix, count in sorted(passed_over.items()))
-        say(f"Skipped images that huecut cannot read ({kinds}); convert them to TIFF.")
-    if not found:
-        raise HuecutError(f"{', '.join(map(str, given))}: no images found")
-    entries = list(found.values())
-    names = _names(entries, several_folders=len(folders) > 1)
-    inputs = [
-        Input(name, entry.path, None, entry.problem)
-        for name, entry in zip(names, entries, strict=True)
-    ]
-    return inputs if masks is None else _with_masks(inputs, entries, Path(masks))
-
-
-def _scan(
-    folder: Path, skipped: Path | None, above: tuple[Path, ...] = (), in_results: bool = False
-) -> Iterator[tuple[tuple[str, ...], str | None]]:
-    """Each image's path below `folder`, or that of a folder that cannot be listed and why."""
-    real = folder.resolve()
-    if real == skipped or real in above:
-        return
-    try:
-        entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
-    except OSError as error:
-        if not above:
-            raise HuecutError(f"{folder}: {error.strerror}") from error
-        yield (), f"{folder}: {error.strerror}"
-        return
-    in_results = in_results or holds_results(folder)
-    results = {entry.name for entry in entries if in_results}
-    for entry in entries:
-        name = entry.name
-        if name.startswith(".") or name in _CLUTTER or _is_output(name, results):
-            continue
-        is_picture = entry.is_dir() or _is_image(name) or _suffix(name) in _UNREADABLE
-        if entry.is_dir() and not is_zarr(entry.path):
-            for below, problem in _scan(folder / name, skipped, (*above, real), in_results):
-                yield (name, *below), problem
-        elif is_picture and not (skipped and skipped == real / name):
-            yield (name,), None
-
-
-def _suffix(name: str) -> str:
-    return name[name.rfind(".") :].lower() if "." in name else ""
-
-
-def _is_image(name: str) -> bool:
-    return _suffix(name) in IMAGE_SUFFIXES
-
-
-def holds_results(folder: Path) -> bool:
-    with suppress(OSError), (folder / MANIFEST).open("rb") as file:
-        return b'"huecut":' in file.read(32)
-    return False
-
-
-def _is_output(name: str, results: set[str]) -> bool:
-    """Whether we wrote it. `results` are its folder's names, if a manifest lies there or above.
-
-    photo.jpg.labels.png is ours wherever it lies; scan.labels.png only beside scan.colors.png.
-    """
-    suffix = next((suffix for suffix in _OUR_SUFFIXES if name.endswith(suffix)), None)
-    if suffix is None:
-        return False
-    stem = name.removesuffix(suffix)
-    png, tiff, colors = (stem + FORMATS[key].suffix in results for key in ("png", "tiff", "colors"))
-    return _is_image(stem) or (colors and (png or tiff))
-
-
-def _folded(name: str) -> str:
-    """The same for names that a Mac or Windows disk takes for one."""
-    return unicodedata.normalize("NFC", name).casefold()
-
-
-def _names(entries: list[_Found], several_folders: bool) -> list[str]:
-    """Paths below their roots, led by as few of the roots' own folders as tell them apart."""
-
-    def named(depth: int) -> list[str]:
-        return ["/".join(e.root[max(0, len(e.root) - depth) :] + e.below) for e in entries]
-
-    def distinct(names: list[str]) -> int:
-        return len(set(map(_folded, names)))
-
-    deepest = max(len(entry.root) for entry in entries)
-    most, depth = distinct(named(deepest)), int(several_folders)
-    while distinct(names := named(depth)) < most:
-        depth += 1
-    taken, seen = set(map(_folded, names)), set()
-    for index, name in enumerate(names):
-        if _folded(name) in seen:
-            cut, copy = len(name) - len(Path(name).suffix), 2
-            while _folded(numbered := f"{name[:cut]}~{copy}{name[cut:]}") in taken:
-                copy += 1
-            names[index] = numbered
-            taken.add(_folded(numbered))
-        seen.add(_folded(name))
-    return names
-
-
-def _with_masks(inputs: list[Input], entries: list[_Found], masks: Path) -> list[Input]:
-    if masks.is_file():
-        return [item._replace(mask=str(masks)) for item in inputs]
-    by_stem = defaultdict(list)
-    for below, _ in _scan(masks, None):
-        if _suffix(below[-1]) not in _UNREADABLE:  # such as the drawing that a mask was saved from
-            by_stem[_stem(below)].append("/".join(below))
-
-    def candidates(entry: _Found) -> list[str]:
-        """The masks whose path is the longest that ends this image's."""
-        whole = entry.root + entry.below
-        for start in range(len(whole)):
-            tail, stem = "/".join(whole[start:]), _stem(whole[start:])
-            for key in _folded(tail), stem, f"{stem}_mask", f"{stem}-mask":
-                if key in by_stem:
-                    return [tail] if tail in by_stem[key] else by_stem[key]
-        return []
-
-    matches = [candidates(entry) for entry in entries]
-    claims = Counter(mask for match in matches for mask in match)
-    paired = []
-    for item, match in zip(inputs, matches, strict=True):
-        problem = None
-        if not match:
-            problem = f"there is no mask of the same name in {masks}"
-        elif len(match) > 1:
-            problem = f"its mask could be any of {', '.join(match)} in {masks}"
-        elif claims[match[0]] > 1 and match[0].count("/") < item.name.count("/"):
-            problem = f"{masks / match[0]} fits several images; mirror their folders in {masks}"
-        paired.append(
-            item._replace(problem=item.problem or f"{item.path}: {problem}")
-            if problem
-            else item._replace(mask=str(masks / match[0]))
-        )
-    return paired
-
-
-def _stem(parts: tuple[str, ...]) -> str:
-    return _folded("/".join(parts)).removesuffix(_suffix(parts[-1]))
+_SIDECARS = (".msk", ".aux.xml")  # GDAL's, which say what counts
 
 
 def fingerprint(path: str) -> list[int] | None:
@@ -219,6 +18,7 @@ def fingerprint(path: str) -> list[int] | None:
         files = (
             [file for file in source.rglob("*") if file.is_file()] if source.is_dir() else [source]
         )
+        files += filter(Path.is_file, (Path(path + ending) for ending in _SIDECARS))
         states = [file.stat() for file in files]
     except OSError:
         return None
@@ -229,17 +29,23 @@ def refuse_to_replace(
     inputs: Iterable[Input], others: Iterable[Path], targets: Iterable[Path]
 ) -> None:
     """Raise if a target is, under any name, an image, a mask, one of `others` or their folder."""
-    existing = {_identity(target): target for target in targets}
+    existing = {identity(target): target for target in targets}
     existing.pop(None, None)
     if not existing:
         return
-    sources = [Path(path) for item in inputs for path in (item.path, item.mask) if path]
-    for source in *sources, *others:
-        if target := existing.get(_identity(source)) or existing.get(_identity(source.parent)):
+    for key, source in identities(inputs, others).items():
+        if target := existing.get(key):
             raise HuecutError(f"writing {target} would overwrite the input {source}")
 
 
-def _identity(path: Path) -> tuple[int, ...] | None:
+def identities(inputs: Iterable[Input], others: Iterable[Path]) -> dict[Any, Path]:
+    """The images, their masks and `others`, by their own `identity` and by their folder's."""
+    sources = {Path(path) for item in inputs for path in (item.path, item.mask) if path}
+    ordered = sorted({*sources, *others})
+    return {identity(path): source for source in ordered for path in (source, source.parent)}
+
+
+def identity(path: Path) -> tuple[int, ...] | None:
     try:
         state = path.stat()
     except OSError:

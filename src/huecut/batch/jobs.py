@@ -45,7 +45,8 @@ class OwnClasses(Job):
         return cluster(raster, **self.settings.as_options())
 
     def stream(self, item: Input, target: Path, client: Any) -> tuple[Summary, Labelling]:
-        return cluster_to_file(item.path, target, item.mask, client, **self.settings.as_options())
+        options = self.settings.as_options() | {"page": item.page or self.reading.page}
+        return cluster_to_file(item.path, target, item.mask, client, **options)
 
 
 class ModelClasses(Job):
@@ -63,7 +64,8 @@ class ModelClasses(Job):
         return self.model.apply(raster)
 
     def stream(self, item: Input, target: Path, client: Any) -> tuple[Summary, Labelling]:
-        return apply_to_file(self.model, item.path, target, item.mask, client)
+        model = self.model.with_options(page=item.page) if item.page else self.model
+        return apply_to_file(model, item.path, target, item.mask, client)
 
 
 class Regions(Job):

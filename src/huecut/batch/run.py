@@ -9,14 +9,16 @@ from typing import Any, NamedTuple
 
 from huecut.api.model import Model, load_model
 from huecut.batch import study
-from huecut.batch.folder import MODEL, PERCENT, SUMMARY, OutputFolder, Record
-from huecut.batch.inputs import Input, find_inputs, refuse_to_replace
+from huecut.batch.folder import MODEL, PERCENT, SUMMARY, OutputFolder, Record, record_of
+from huecut.batch.inputs import refuse_to_replace
 from huecut.batch.jobs import Job, ModelClasses, OwnClasses, Regions
 from huecut.batch.staging import staging_in
 from huecut.batch.tasks import Labeller, Outputs
 from huecut.batch.watcher import Watcher
 from huecut.batch.workers import Failure, Workers, failure, open_workers
 from huecut.errors import HuecutError
+from huecut.io.read.inputs import Input, find_inputs, with_pages
+from huecut.io.read.options import without_all_pages
 from huecut.models.fitting import acquainted, fit_study
 from huecut.models.settings import Settings
 
@@ -50,14 +52,16 @@ def run_batch(
     """Label files and folders into the folder `out`, as the commands do.
 
     With `model` it is `huecut apply`, with `regions` `huecut segment`, and otherwise
-    `huecut cluster`. `options` are those of the call that labels one image. A bad file gets a
-    record with an "error", and the rest go on.
+    `huecut cluster`. `options` are those of the call that labels one image; with
+    `page="all"`, each page of a file is an image. A bad file gets a record with an "error", and
+    the rest go on.
     """
     if (model is not None) + regions + shared > 1:
         raise HuecutError("choose one of model, regions and shared")
     protected, watcher = [], watcher or Watcher()
     if isinstance(model, str | PathLike):
         protected, model = [Path(model)], load_model(model)
+    options, all_pages = without_all_pages(options)
     job: Job
     if model:
         job = ModelClasses(model.with_options(**options))
@@ -69,14 +73,15 @@ def run_batch(
     inputs = find_inputs(
         [paths] if isinstance(paths, str | PathLike) else paths, masks, watcher.note
     )
+    inputs = with_pages(inputs, job.reading) if all_pages else inputs
     tables = [MODEL, PERCENT] if shared else [PERCENT] if model else []
     with open_workers(jobs, scheduler) as workers, staging_in(out := Path(out)) as staging:
-        if job.model:  # One of the user's own colours may have no range yet.
-            settings = study.on_one_scale(job.model.settings, inputs, workers, watcher)
+        if job.model and not job.reading.value_range:  # one of the user's own colours
+            settings = study.on_one_scale(job.model.settings, inputs, workers, watcher, False)
             job = ModelClasses(replace(job.model, settings=settings))
         plan = job.plan()
-        plan["options"] |= asdict(outputs)
-        folder = OutputFolder(out, staging, inputs, plan)
+        plan["options"] |= asdict(outputs) | ({"page": "all"} if all_pages else {})
+        folder = OutputFolder(out, staging, inputs, plan, watcher.note)
         folder.check(tables, protected, resume=resume, overwrite=overwrite)
         if shared:  # If no image can be read, labelling says why.
             job = _shared_job(folder, Settings.from_options(**options), workers, watcher) or job
@@ -103,17 +108,17 @@ def _label_all(
                 except OSError as error:
                     outcome = failure(item, error)
             if isinstance(outcome, Failure):
-                record = {"file": item.name, "error": outcome.message}
+                folder.discard(item)
+                record = record_of(item) | {"error": outcome.message}
             else:
                 record = outcome.record
             folder.add(record)
             watcher.report(record)
     if folder.begun:
-        study.write_summary(
-            out / SUMMARY, folder.records(), labeller.outputs.pixel_size, bool(model)
-        )
+        keys, pixel_size = list(record_of(inputs[0])), labeller.outputs.pixel_size
+        study.write_summary(out / SUMMARY, folder.records(), pixel_size, bool(model), keys)
         if model:
-            study.write_percent(out / PERCENT, folder.records(), model.names)
+            study.write_percent(out / PERCENT, folder.records(), model.names, keys)
         folder.finish()
 
 
@@ -166,7 +171,8 @@ def fit_files(
     if isinstance(start, Model) and not inputs:
         model = start
     else:
-        settings = study.on_one_scale(settings, inputs, workers, watcher)
+        may_narrow = not isinstance(start, Model)  # Given colours lie on the whole range.
+        settings = study.on_one_scale(settings, inputs, workers, watcher, may_narrow)
         histogram = study.pooled_histogram(inputs, settings, workers, watcher)
         if not histogram:
             return None

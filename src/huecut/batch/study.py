@@ -1,6 +1,7 @@
 """One set of classes for many files, and the tables that compare them."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from itertools import chain
@@ -9,9 +10,9 @@ from pathlib import Path
 import numpy as np
 
 from huecut.api.model import Model
-from huecut.batch.folder import Record
+from huecut.batch.folder import Record, record_of
 from huecut.batch.inputs import Input
-from huecut.batch.tasks import count_colors, find_scale
+from huecut.batch.tasks import count_colors, find_depth
 from huecut.batch.watcher import Watcher
 from huecut.batch.workers import Failure, Workers
 from huecut.errors import HuecutError
@@ -19,41 +20,45 @@ from huecut.io.read.opening import may_be_deep
 from huecut.io.read.ranges import range_text
 from huecut.io.write import tables
 from huecut.io.write.text import write_rows
+from huecut.labelling import Summary
 from huecut.models.histogram import Histogram, pool
 from huecut.models.settings import Settings
+from huecut.pipeline.scales import Depth, common_scale, in_true_colors
 from huecut.raster import Provenance
 
 
 def on_one_scale(
-    settings: Settings, inputs: list[Input], workers: Workers, watcher: Watcher
+    settings: Settings,
+    inputs: list[Input],
+    workers: Workers,
+    watcher: Watcher,
+    may_narrow: bool = True,
 ) -> Settings:
-    """With a range that holds every image, if there is none yet and their data has to decide."""
+    """Pinned to a scale that holds every image, unless they are already or all have 8 bits."""
     reading = settings.reading
-    if reading.value_range:
+    if reading.sample_type:
         return settings
-    deep = [item for item in inputs if _may_be_deep(item)]
-    scales: dict[tuple[float, float], tuple[str, Provenance]] = {}
+    depths, deep = [], []
+    for item in inputs:
+        with suppress(HuecutError):  # The next pass meets the same bad files.
+            if may_be_deep(item.path):
+                deep.append(item)
+            else:
+                depths.append(Depth())
     watcher.start("Finding the value range", len(deep))
-    for item, outcome in workers.map(partial(find_scale, reading), deep):
-        watcher.report({"file": item.name})  # The next pass meets the same bad files.
-        if isinstance(outcome, Provenance):
-            scales.setdefault(outcome.value_range, (item.name, outcome))
-    if not scales:
+    for item, outcome in workers.map(partial(find_depth, reading), deep):
+        watcher.report(record_of(item))
+        if isinstance(outcome, Depth):
+            depths.append(outcome)
+    scale = common_scale(reading, depths, may_narrow)
+    if scale is None:
         return settings
-    name, widest = scales[max(scales)]
-    if len(scales) > 1 or widest.is_range_inferred:
+    if scale.is_range_inferred:
         watcher.note(
-            f"The study is read on one scale, {range_text(widest.value_range)}, inferred from the "
-            f"values of {name}; --value-range sets another."
+            f"The study is read on one scale, {range_text(scale.value_range)}, inferred from the "
+            "values of its images; --value-range sets another."
         )
-    return settings.pinned_to(widest)
-
-
-def _may_be_deep(item: Input) -> bool:
-    try:
-        return may_be_deep(item.path)
-    except HuecutError:
-        return False
+    return settings.pinned_to(scale)
 
 
 def pooled_histogram(
@@ -63,14 +68,13 @@ def pooled_histogram(
 
     def counted(item: Input, outcome: Histogram | Failure) -> Iterator[Histogram]:
         if isinstance(outcome, Failure):
-            watcher.report({"file": item.name, "error": outcome.message})
+            watcher.report(record_of(item) | {"error": outcome.message})
         else:
-            watcher.report({"file": item.name, "notes": list(outcome.provenance.notes)})
+            watcher.report(record_of(item) | {"notes": list(outcome.provenance.notes)})
             yield outcome
 
     def others(first: Histogram, rest: list[Input]) -> Iterator[Histogram]:
-        pinned = settings.pinned_to(first.provenance)
-        for item, outcome in workers.map(partial(count_colors, pinned), rest):
+        for item, outcome in workers.map(partial(count_colors, settings), rest):
             if isinstance(outcome, Histogram) and outcome.bands != first.bands:
                 cause = f"it has {outcome.bands} bands, and the images before it {first.bands}"
                 outcome = Failure(f"{item.path}: {cause}")
@@ -89,29 +93,43 @@ def totals(model: Model, records: Iterable[Record]) -> list[Record]:
     areas = np.zeros(len(model.names), np.int64)
     for record in records:
         areas += [row["area"] for row in record["labels"]] if "labels" in record else 0
-    return tables.rows(replace(model.summary, areas=areas))
+    return tables.rows(replace(fitted_table(model), areas=areas))
+
+
+def fitted_table(model: Model) -> Summary:
+    """A model's table, in the colours that the fitted images have."""
+    reading = model.settings.reading
+    scale = Provenance(reading.value_range or (0, 255), reading.working_range)
+    return in_true_colors(replace(model.legend.summary, provenance=scale))
 
 
 def write_summary(
-    path: Path, records: Iterable[Record], pixel_size: float | None, drift: bool
+    path: Path, records: Iterable[Record], pixel_size: float | None, drift: bool, keys: list[str]
 ) -> None:
-    """A row for each label of each image."""
+    """A row for each label of each image. `keys` are the columns that name the image."""
     columns, extra = tables.columns(pixel_size), ["far_share"] if drift else []
     rows = (
-        [record["file"], *(row[key] for key in columns), *(record[key] for key in extra)]
+        [
+            *(record[key] for key in keys),
+            *(row[key] for key in columns),
+            *(record[key] for key in extra),
+        ]
         for record in records
         for row in record.get("labels", ())
     )
-    write_rows(path, chain([["file", *columns, *extra]], rows))
+    write_rows(path, chain([[*keys, *columns, *extra]], rows))
 
 
-def write_percent(path: Path, records: Iterable[Record], names: tuple[str, ...]) -> None:
+def write_percent(
+    path: Path, records: Iterable[Record], names: tuple[str, ...], keys: list[str]
+) -> None:
     """A row for each image and a column for each class; empty where no pixel was counted."""
 
     def cells(record: Record) -> list[object]:
         counted = any(row["area"] for row in record["labels"])
         shares = [*(row["share"] for row in record["labels"]), record["far_share"]]
-        return [record["file"], *(round(100 * share, 4) if counted else None for share in shares)]
+        percents = (round(100 * share, 4) if counted else None for share in shares)
+        return [*(record[key] for key in keys), *percents]
 
     rows = (cells(record) for record in records if "labels" in record)
-    write_rows(path, chain([["file", *names, "far from every class"]], rows))
+    write_rows(path, chain([[*keys, *names, "far from every class"]], rows))

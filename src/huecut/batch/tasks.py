@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from huecut.batch.folder import Record
+from huecut.batch.folder import Record, checksum, record_of
 from huecut.batch.inputs import Input
 from huecut.batch.jobs import Job
 from huecut.batch.staging import staged_name
@@ -25,8 +25,8 @@ from huecut.models.settings import Settings
 from huecut.pipeline import output
 from huecut.pipeline.labels import take_histogram
 from huecut.pipeline.reduction import read_reduced, reduction_for
-from huecut.pipeline.sources import inferred_scale, is_large, open_image
-from huecut.raster import Provenance
+from huecut.pipeline.scales import Depth, survey
+from huecut.pipeline.sources import is_large, open_image
 
 _STREAMED = {"tiff", "colors", "palette", "css", "gpl"}  # exports that lose nothing by streaming
 
@@ -57,6 +57,7 @@ def _within_allowance[Outcome](
     read: Callable[..., Outcome], item: Input, reading: ReadOptions, allowance: Allowance
 ) -> Outcome:
     """`read` of the image, if its header puts it within the worker's allowance."""
+    reading = reading.at_page(item.page)
     if allowance.pixels is not None and is_large(item.path, reading):
         raise NeedsMachine  # Streaming takes every core, or the whole cluster.
     if allowance.pixels is None or allowance.pixels >= (reading.max_pixels or MAX_PIXELS):
@@ -67,9 +68,8 @@ def _within_allowance[Outcome](
         raise NeedsMachine from None
 
 
-def find_scale(reading: ReadOptions, item: Input, allowance: Allowance) -> Provenance | None:
-    find = partial(inferred_scale, client=allowance.client)
-    return _within_allowance(find, item, reading, allowance)
+def find_depth(reading: ReadOptions, item: Input, allowance: Allowance) -> Depth:
+    return _within_allowance(partial(survey, client=allowance.client), item, reading, allowance)
 
 
 def count_colors(settings: Settings, item: Input, allowance: Allowance) -> Histogram:
@@ -86,13 +86,18 @@ class Labeller:
     staging: Path
 
     def __call__(self, item: Input, allowance: Allowance) -> Labelled:
-        job, reading, is_alone = self.job, self.job.reading, allowance.pixels is None
+        job, reading, is_alone = (
+            self.job,
+            self.job.reading.at_page(item.page),
+            allowance.pixels is None,
+        )
         if is_alone and job.can_stream and is_large(item.path, reading):
             shape = Reader(item.path, reading).shape
             fits = shape[0] * shape[1] <= (reading.max_pixels or MAX_PIXELS)
             if set(self.outputs.exports) <= _STREAMED or not fits:
                 return self._streamed(item, shape, allowance.client)
-        read = read_reduced if is_alone and not job.can_stream else read_image
+        read: Any = partial(read_image, may_narrow=job.model is None, keep_values=True)
+        read = read_reduced if is_alone and not job.can_stream else read
         raster = _within_allowance(read, item, reading, allowance)
         result, written = job.label(raster), []
         if len(result.areas) <= MOST_PNG_LABELS:
@@ -144,11 +149,13 @@ class Labeller:
         if not result.areas.any():
             notes.append("every pixel is left out")
         suffixes = [FORMATS[name].suffix for name in written]
-        record = {
-            "file": item.name,
+        staged = self.staging / staged_name(item)
+        record = record_of(item) | {
             "outputs": [item.name + suffix for suffix in suffixes],
+            "checksums": [checksum(Path(f"{staged}{suffix}")) for suffix in suffixes],
             "orientation": provenance.orientation,
             "value_range": [float(end) for end in provenance.value_range],
+            "working_range": provenance.working_range and list(map(list, provenance.working_range)),
             "is_range_inferred": provenance.is_range_inferred,
             "reduction": provenance.reduction,
             "notes": notes,

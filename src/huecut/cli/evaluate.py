@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 @flag.with_groups
 def evaluate(
     images: Annotated[
-        Path | None, Argument(help="The images to label: a folder or a file.", readable=False)
+        list[Path] | None, Argument(help="The images to label: folders and files.", readable=False)
     ] = None,
     truth: Annotated[
         Path | None,
@@ -46,7 +46,7 @@ def evaluate(
 
     options = {"method": method, **cut, **fitting, **cleaning}
     counts: list[Any] = [int(text) if text.isdecimal() else text for text in flag.listed(levels)]
-    found = evaluate(images, truth=truth, labels=labels, levels=counts or None, **options)
+    found = evaluate(images or None, truth=truth, labels=labels, levels=counts or None, **options)
     (_print_json if json else _print_table)(found)
 
 

@@ -38,19 +38,22 @@ def fit(
 ) -> None:
     """Find one set of classes for many images, and save it as a model."""
     from huecut.api.model import Model
-    from huecut.batch.inputs import find_inputs
     from huecut.batch.run import fit_files
     from huecut.batch.workers import open_workers
     from huecut.cli.terminal import Display, counted, say
+    from huecut.io.read.inputs import find_inputs, with_pages
+    from huecut.io.read.options import without_all_pages
     from huecut.models.settings import Settings
 
-    options = {"method": method, **fitting, **cleaning, **reading}
+    options, all_pages = without_all_pages({"method": method, **fitting, **cleaning, **reading})
     given = flag.pairs("--color", color, "NAME=COLOR")
     if not paths and not given:
         raise HuecutError("fit needs images, or your own classes as --color NAME=COLOR")
     colors = {name: flag.color(text) for name, text in given.items()}
     start = Model.from_colors(colors, **options) if colors else Settings.from_options(**options)
     inputs = find_inputs(paths, masks, say) if paths else []
+    if all_pages:
+        inputs = with_pages(inputs, (start.settings if isinstance(start, Model) else start).reading)
     with open_workers(jobs, scheduler) as workers, Display(quiet=True) as display:
         model = fit_files(inputs, start, out, workers=workers, watcher=display, overwrite=overwrite)
     if model:
@@ -124,10 +127,12 @@ def edit(
 
 
 def _show(model: Model, path: Path, json: bool) -> None:
+    from huecut.batch.study import fitted_table
     from huecut.cli.terminal import print_json, print_table
     from huecut.io.write.tables import rows
 
+    table = rows(fitted_table(model))
     if json:
-        print_json("labels", rows(model.summary), options=model.settings.as_options())
+        print_json("labels", table, options=model.settings.as_options())
     else:
-        print_table(str(path), rows(model.summary))
+        print_table(str(path), table)

@@ -116,11 +116,16 @@ def _reading(
     bands: Annotated[
         str | None, Option(metavar="LIST", help="Bands to use, counted from 1: 3,2,1, or all.")
     ] = None,
+    channel_order: Annotated[
+        str | None,
+        Option(metavar="rgb|stored", help="Whether to heed the colours that a file gives bands."),
+    ] = None,
     orientation: Annotated[
         str | None, Option(metavar="upright|stored", help="Whether to apply the EXIF rotation.")
     ] = None,
     page: Annotated[
-        int | None, Option(metavar="N", help="The page of a file with several, from 1.")
+        str | None,
+        Option(metavar="N|all", help="The page of a file with several, from 1; or each in turn."),
     ] = None,
     max_pixels: Annotated[
         int | None, Option(metavar="N", help="The largest image to read whole.")
@@ -132,6 +137,7 @@ def _reading(
         # Messages write a range as 0..4095, so that may be typed too.
         "value_range": None if value_range is None else _values(value_range.replace("..", ",")),
         "bands": bands if bands is None or bands == "all" else _values(bands),
+        "page": page and typed_value(page),
         "ignore": ignore and [color(text) for text in ignore],
     }
 

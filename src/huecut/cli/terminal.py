@@ -5,6 +5,7 @@ Names reach Rich only as `Text`, so none is ever read as markup.
 
 import json
 import os
+import re
 import sys
 import time
 from collections import Counter
@@ -26,6 +27,16 @@ _MOST_TABLES = 4  # past this many images, each gets one line
 _MOST_ROWS, _MOST_IN_A_LINE = 24, 6
 _REDRAW_SECONDS = 0.1
 _DRIFT = 0.05  # a larger share far from every class is worth a word
+# What differs between the notes of one kind. Past the first, results.jsonl alone has them in full.
+_FIGURES = re.compile(r"(^[\d,]+ pixels?)|: its values run from .*|(?<=spent on ).*(?=, where)")
+
+
+def _in_general(figures: re.Match[str]) -> str:
+    return "pixels" if figures[1] else "" if figures[0].startswith(":") else "a narrower range"
+
+
+def _title(record: Record) -> str:
+    return record["file"] + (f", page {record['page']}" if "page" in record else "")
 
 
 def say(message: str) -> None:
@@ -156,18 +167,20 @@ class Display(Watcher):
             self._is_any_inferred |= record["is_range_inferred"]
         if "error" in record:
             self.failures += 1
-            self.note(f"huecut: {record['error']}")
+            page = f" (page {record['page']})" if "page" in record else ""
+            self.note(f"huecut: {record['error']}{page}")
         notes = list(record.get("notes", ()))
         if (record.get("far_share") or 0) > _DRIFT:
             notes.append(f"over {_DRIFT:.0%} of the pixels are far from every class; see far_share")
         for note in notes:
-            self._notes[note] += 1
-            if self._notes[note] == 1:
-                self.note(f"{record['file']}: {note}")
+            kind = note if self._total <= _MOST_TABLES else _FIGURES.sub(_in_general, note)
+            self._notes[kind] += 1
+            if self._notes[kind] == 1:
+                self.note(f"{_title(record)}: {note}")
         if "labels" in record and not self._quiet:
             if self._total <= _MOST_TABLES:
                 self._hide_bar()
-                print_table(record["file"], record["labels"], _MOST_ROWS)
+                print_table(_title(record), record["labels"], _MOST_ROWS)
             else:
                 self._lines.append(_line(record, self._stdout.is_terminal))
         self._bar.advance(self._task)
@@ -200,7 +213,7 @@ class Display(Watcher):
 
 
 def _line(record: Record, swatches: bool) -> Text:
-    line, rows = Text(printable(record["file"])), record["labels"]
+    line, rows = Text(printable(_title(record))), record["labels"]
     for row in rows[:_MOST_IN_A_LINE]:
         line.append("  ").append(_swatch(row) if swatches else row["color"])
         line.append(f" {row['share']:5.1%}")

@@ -10,10 +10,9 @@ import dask.array
 import numpy as np
 
 from huecut.errors import HuecutError
-from huecut.io.read.masks import shows
 from huecut.io.read.options import ReadOptions
-from huecut.io.read.ranges import Extent
-from huecut.io.read.reader import Reader
+from huecut.io.read.reader import Reader, Stored
+from huecut.io.read.survey import Extent
 from huecut.pipeline.images import ReadInTiles, visit
 from huecut.raster import Window
 from huecut.runtime.threads import limit_threads
@@ -24,10 +23,11 @@ _FAN_IN = 4
 
 
 class DaskArray(ReadInTiles):
-    def __init__(self, array: Any, reading: ReadOptions, mask: Any) -> None:
+    def __init__(self, array: Any, reading: ReadOptions, mask: Any, may_narrow: bool) -> None:
         if np.isnan(array.shape).any():
             raise HuecutError("the Dask array's shape is unknown: call compute_chunk_sizes() first")
-        reader = Reader(array, reading, mask)
+        reader = Reader(array, reading, mask, may_narrow)
+        reader.find_opacity()
         sides = [max(_LEAST_SIDE, -(-side // 16) * 16) for side in array.chunksize[:2]]
         lazy = [array, mask] if dask.is_dask_collection(mask) else [array]
         self._arrays = [whole.rechunk((*sides, -1)[: whole.ndim]) for whole in lazy]
@@ -36,9 +36,8 @@ class DaskArray(ReadInTiles):
         self._windows = [Window(y, x, h, w) for (y, h), (x, w) in product(rows, columns)]
         # Tasks get their samples from the graph, so the reader travels without its arrays.
         del reader.source
-        self._mask_header = None
         if reader.mask and len(lazy) > 1:
-            self._mask_header, reader.mask = reader.mask.source.header, None
+            del reader.mask.source
         super().__init__(reader)
 
     def total(self, stage: Stage) -> Any:
@@ -46,7 +45,7 @@ class DaskArray(ReadInTiles):
         while len(tasks) > 1:
             tasks = [dask.delayed(_sum)(*group) for group in batched(tasks, _FAN_IN, strict=False)]
         total, extent = tasks[0].compute()
-        self.provenance = self.reader.provenance(extent)
+        self._seen(extent)
         return total
 
     def labels(self, stage: Stage, dtype: np.dtype, wants_total: bool) -> tuple[Any, Any]:
@@ -57,7 +56,7 @@ class DaskArray(ReadInTiles):
 
     def _tasks(self, function: Any, stage: Stage) -> list[Any]:
         # One node holds the stage and the reader, rather than a copy in every task.
-        job = dask.delayed(_Job(copy.copy(self.reader), stage, self._mask_header), traverse=False)
+        job = dask.delayed(_Job(copy.copy(self.reader), stage), traverse=False)
         parts = zip(*(self._padded(array, stage.margin) for array in self._arrays), strict=True)
         tiles = zip(self._windows, parts, strict=True)
         return [dask.delayed(function)(job, tuple(window), *part) for window, part in tiles]
@@ -70,8 +69,8 @@ class DaskArray(ReadInTiles):
 
 
 class _Job:
-    def __init__(self, reader: Reader, stage: Stage, mask_header: Any) -> None:
-        self.reader, self.stage, self.mask_header = reader, stage, mask_header
+    def __init__(self, reader: Reader, stage: Stage) -> None:
+        self.reader, self.stage = reader, stage
 
     def labels(self, *tile: Any) -> np.ndarray:
         return self._visit(self.stage.fresh(), *tile)[0]
@@ -83,11 +82,11 @@ class _Job:
     def _visit(self, stage: Stage, place: Any, samples: np.ndarray, mask: Any = None) -> Any:
         window, reader = Window(*place), self.reader
         with limit_threads(1):
-            if mask is not None:
-                mask = shows(np.atleast_3d(mask), self.mask_header)
+            if reader.mask and mask is not None:
+                mask = reader.mask.shows(np.atleast_3d(mask))
             elif reader.mask:
                 mask = reader.mask.read(window.padded(stage.margin, reader.shape))
-            return visit(reader, stage, window, (np.atleast_3d(samples), mask))
+            return visit(reader, stage, window, Stored(np.atleast_3d(samples), None, mask))
 
 
 def _sum(*parts: tuple[Any, Extent]) -> tuple[Any, Extent]:

@@ -11,9 +11,9 @@ from typing import Any
 
 import numpy as np
 
-from huecut.io.read.ranges import Extent
-from huecut.io.read.reader import Reader
-from huecut.io.read.source import Samples, naming
+from huecut.io.read.reader import Reader, Stored
+from huecut.io.read.source import naming
+from huecut.io.read.survey import Extent
 from huecut.pipeline.executors import dask_workers, worker_count
 from huecut.pipeline.tiles import plan_tiles
 from huecut.raster import Provenance, Raster, Window
@@ -68,18 +68,23 @@ class ReadInTiles(TiledImage):
         self.shape, self.bands = reader.shape, reader.bands
         if reader.value_range is None:
             self.total(Stage())
-            reader.value_range = self.provenance.value_range
+
+    def _seen(self, extent: Extent) -> None:
+        """At the end of each pass."""
+        if self.reader.value_range is None:
+            self.reader.settle(extent)
+        self.provenance = self.reader.provenance(extent)
 
 
 def visit(
-    reader: Reader, stage: Stage, window: Window, samples: Samples | None = None
+    reader: Reader, stage: Stage, window: Window, samples: Stored | None = None
 ) -> tuple[Any, Extent]:
     """What the stage makes of one tile. Without `samples`, it is streamed from the source."""
     padded = window.padded(stage.margin, reader.shape)
     stored = samples or reader.read(padded)
     if reader.value_range is None:
-        return None, reader.scan(*stored)[2]
-    raster, extent = reader.block(*stored)
+        return None, reader.survey(stored, window)
+    raster, extent = reader.block(*stored, window.within(padded).slices)
     return stage.visit(Tile(raster, padded, window, reader.shape, samples is None)), extent
 
 
@@ -88,6 +93,7 @@ class Streamed(ReadInTiles):
 
     def __init__(self, reader: Reader, client: Any = None) -> None:
         self.client, (self.windows, self.label_tile) = client, plan_tiles(reader)
+        reader.find_opacity()
         super().__init__(reader)
 
     def total(self, stage: Stage) -> Any:
@@ -105,7 +111,7 @@ class Streamed(ReadInTiles):
                     report(done + 1, len(self.windows))
                 extent = extent.join(seen)
                 yield window, result
-            self.provenance = self.reader.provenance(extent)
+            self._seen(extent)
 
         try:
             with naming(self.name):

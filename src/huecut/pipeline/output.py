@@ -16,6 +16,7 @@ from huecut.io.write.tiled_tiff import Tiles, encode_tiles, write_tiles
 from huecut.labelling import Labelling, Summary
 from huecut.pipeline.images import Streamed
 from huecut.pipeline.reduction import reduced_shape, reduction_for
+from huecut.pipeline.scales import in_true_colors
 from huecut.raster import Window
 from huecut.stage import Stage, Tile
 
@@ -26,9 +27,15 @@ class StreamedToFile(Streamed):
     """`labels` writes `target`, and gives only every `step`-th label, for `with_preview`."""
 
     def __init__(
-        self, image: Any, reading: ReadOptions, mask: Any, client: Any, target: Path
+        self,
+        image: Any,
+        reading: ReadOptions,
+        mask: Any,
+        client: Any,
+        target: Path,
+        may_narrow: bool = False,
     ) -> None:
-        reader = Reader(image, reading, mask)
+        reader = Reader(image, reading, mask, may_narrow)
         if target.suffix.lower() not in (".tif", ".tiff"):
             raise HuecutError(f"{target}: a large raster's labels go to a .tif file")
         inputs = [path for path in (image, mask) if isinstance(path, str | PathLike)]
@@ -54,6 +61,7 @@ class StreamedToFile(Streamed):
         return preview, self.map_tiles(_Encode(stage, self.label_tile, self.step), write)
 
     def with_preview(self, preview: np.ndarray, summary: Summary) -> tuple[Summary, Labelling]:
+        summary = in_true_colors(summary)
         areas = np.bincount(preview.ravel(), minlength=len(summary.areas) + 1)[1:]
         provenance = replace(summary.provenance, reduction=self.step, full_shape=self.shape)
         reduced = replace(summary, areas=areas, provenance=provenance)

@@ -83,7 +83,8 @@ def _best_level(reader: Reader, factor: int) -> tuple[Reader, int]:
     """The coarsest level that is fine enough, and its own factor."""
     best, best_step, full = reader, 1, reader.source.header
     # A level has blended the pixels that a mask or `ignore` leaves out, and hides extreme values.
-    if reader.mask or reader.options.ignore or reader.value_range is None:
+    is_open = reader.value_range is None and not reader.header.bits
+    if reader.mask or reader.options.ignore or is_open:
         return best, best_step
     for source in reader.source.overviews():
         header = source.header

@@ -10,7 +10,6 @@ from huecut.io.read.reader import Reader
 from huecut.io.read.source import naming
 from huecut.pipeline.images import InMemory, Streamed, TiledImage
 from huecut.pipeline.tiles import should_stream
-from huecut.raster import Provenance, Window
 
 
 def is_large(image: Any, reading: ReadOptions) -> bool:
@@ -21,26 +20,23 @@ def is_large(image: Any, reading: ReadOptions) -> bool:
 
 
 def open_image(
-    image: Any, reading: ReadOptions, mask: Any = None, client: Any = None, *, stream: bool = False
+    image: Any,
+    reading: ReadOptions,
+    mask: Any = None,
+    client: Any = None,
+    *,
+    stream: bool = False,
+    may_narrow: bool = False,
 ) -> TiledImage:
-    """With `stream`, for a caller that needs no label image, a large file is not read whole."""
+    """The image as tiles, whose rasters have their `values`.
+
+    With `stream`, for a caller that needs no label image, a large file is not read whole. With
+    `may_narrow`, for one that will find this image's own classes, it may choose a working range.
+    """
     if hasattr(image, "dask"):
         from huecut.pipeline.dask_arrays import DaskArray
 
-        return DaskArray(image, reading, mask)
+        return DaskArray(image, reading, mask, may_narrow)
     if stream and is_large(image, reading):
-        return Streamed(Reader(image, reading, mask), client)
-    return InMemory(read_image(image, reading, mask))
-
-
-def inferred_scale(
-    image: Any, reading: ReadOptions, mask: Any, client: Any = None
-) -> Provenance | None:
-    """How it would be read by itself; None, from its header, unless its data sets the range."""
-    reader = Reader(image, reading, mask)
-    if reader.value_range:
-        return None
-    if should_stream(reader):
-        return Streamed(reader, client).provenance
-    reader.check_fits_in_memory()
-    return reader.provenance(reader.scan(*reader.read(Window(0, 0, *reader.shape)))[2])
+        return Streamed(Reader(image, reading, mask, may_narrow), client)
+    return InMemory(read_image(image, reading, mask, may_narrow=may_narrow, keep_values=True))

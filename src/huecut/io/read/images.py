@@ -1,6 +1,7 @@
 """Any image, as a `Raster`."""
 
 import os
+from collections import Counter
 from dataclasses import replace
 from typing import Any
 
@@ -13,36 +14,50 @@ from huecut.io.read.options import MAX_PIXELS, ReadOptions
 from huecut.io.read.reader import Reader
 from huecut.io.read.samples import select
 from huecut.io.read.source import check_size, naming, read_turned, turned_shape
-from huecut.io.read.validity import both
+from huecut.io.read.validity import leave_out, left_out_notes
 from huecut.raster import Raster, Window
 from huecut.runtime.jit import frozen
 
 # In lower case. A Zarr store is a folder, whatever its name: see `is_zarr`.
 IMAGE_SUFFIXES = frozenset(
     {".jpg", ".jpeg", ".jpe", ".jfif", ".mpo", ".png", ".bmp", ".gif", ".webp"}
-    | {".heic", ".heif", ".hif", ".avif", ".tif", ".tiff", ".btf", ".tf8", ".svs", ".qptiff"}
+    | {".heic", ".heif", ".hif", ".avif", ".tif", ".tiff", ".btf", ".tf8"}
+    | {".svs", ".qptiff", ".ndpi"}
 )
 _DEFAULTS = ReadOptions()
 
 
-def read_image(source: Any, options: ReadOptions = _DEFAULTS, mask: Any = None) -> Raster:
+def read_image(
+    source: Any,
+    options: ReadOptions = _DEFAULTS,
+    mask: Any = None,
+    *,
+    may_narrow: bool = True,
+    keep_values: bool = False,
+) -> Raster:
     """Read a path, an array, a Pillow image or a binary file, whole.
 
     A contiguous (H, W, 3) uint8 array is not copied. `mask` is an (H, W) array or an image, true or
     not black where pixels count. A `Raster` has been read already, so only `mask` applies to it.
+    `may_narrow` lets deep data choose a working range. `keep_values` keeps `Raster.values`.
     """
     if _is_ready(source, options):
         source = Raster(frozen(source))
     if not isinstance(source, Raster):
-        reader = Reader(source, options, mask)
+        reader = Reader(source, options, mask, may_narrow)
         if not isinstance(source, np.ndarray):
             reader.check_fits_in_memory()
-        return reader.whole()
+        return reader.whole(keep_values)
     if mask is None:
         return source
-    flags = Mask(mask, source.shape, options, source.provenance.orientation)
-    valid = both(source.valid, flags.read(Window(0, 0, *source.shape)))
-    return replace(source, valid=None if valid is None or valid.all() else frozen(valid))
+    provenance, tally = source.provenance, Counter[str]()
+    flags = Mask(mask, source.shape, options, provenance.orientation)
+    valid = leave_out(source.valid, [("mask", flags.read(Window(0, 0, *source.shape)))], tally)
+    return replace(
+        source,
+        valid=None if valid is None or valid.all() else frozen(valid),
+        provenance=replace(provenance, notes=(*provenance.notes, *left_out_notes(tally))),
+    )
 
 
 def read_label_image(path: str | os.PathLike[str], max_pixels: int | None = None) -> np.ndarray:
@@ -77,5 +92,6 @@ def _is_ready(source: Any, options: ReadOptions) -> bool:
         and source.size > 0
         and source.flags.c_contiguous
         and options.value_range in (None, (0, 255))
-        and not (options.bands or options.ignore)
+        and not (options.bands or options.ignore or options.working_range)
+        and options.channel_order != "bgr"
     )

@@ -1,5 +1,6 @@
 """A user's mask, array or image: pixels count where it is neither black nor transparent."""
 
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -8,8 +9,8 @@ from huecut.errors import HuecutError
 from huecut.io.read.opening import name_of, open_source
 from huecut.io.read.options import MAX_PIXELS, ReadOptions
 from huecut.io.read.samples import select
-from huecut.io.read.source import Header, check_size, naming, read_turned, turned_shape
-from huecut.io.read.validity import any_band, holds_data
+from huecut.io.read.source import Header, PageError, check_size, naming, read_turned, turned_shape
+from huecut.io.read.validity import Flags, any_band, both, greatest_opacity, stored_reasons
 from huecut.raster import Window
 
 _LEAST_PAINT = 16  # Lower levels are numbers, such as 0 and 1, not a colour to be halved.
@@ -27,8 +28,11 @@ class Mask:
         with naming(self._name):
             # A low max_pixels that makes the image stream does not shut out its mask.
             limit = max(options.max_pixels or MAX_PIXELS, min(shape[0] * shape[1], MAX_PIXELS))
-            self.source = open_source(mask, ReadOptions(max_pixels=limit))
-            header = self.source.header
+            try:
+                self.source = open_source(mask, ReadOptions(max_pixels=limit))
+            except PageError:  # A stack of masks goes page by page with a stack of images.
+                self.source = open_source(mask, ReadOptions(max_pixels=limit, page=options.page))
+            header = self._header = self.source.header
             self._orientation = header.orientation if options.orientation == "upright" else 1
             own = turned_shape(header.shape, self._orientation)
             if own != shape:
@@ -42,6 +46,7 @@ class Mask:
             if self.source.chunk:
                 check_size(self.source.chunk, 1, limit)
             self._black = self._blackest() if header.is_lossy else 0
+            self._opaque = greatest_opacity(self.source)
 
     def _blackest(self) -> int:
         """Lossy compression leaves specks round every edge, so half of the paint is still black."""
@@ -54,14 +59,22 @@ class Mask:
     def read(self, window: Window) -> np.ndarray:
         with naming(self._name):
             samples, present = read_turned(self.source, window, self._orientation)
-            flags = shows(samples, self.source.header, self._black)
+            flags = self.shows(samples)
             if self._is_picture and window[2:] == self._shape:
-                _check_meaning(samples, flags, self.source.header)
+                _check_meaning(samples, flags, self._holds_data(samples), self._header)
         return flags if present is None else flags & present
 
+    def shows(self, samples: np.ndarray) -> np.ndarray:
+        """(h, w): where the mask's samples are neither black nor transparent."""
+        flags, present = _is_painted(samples, self._header, self._black), self._holds_data(samples)
+        return flags if present is None else flags & present
 
-def shows(samples: np.ndarray, header: Header, black: int = 0) -> np.ndarray:
-    """(h, w): where a mask's samples are neither black (up to `black`) nor transparent."""
+    def _holds_data(self, samples: np.ndarray) -> Flags:
+        reasons = stored_reasons(samples, self._header, self._opaque)
+        return reduce(both, (flags for _, flags in reasons), None)
+
+
+def _is_painted(samples: np.ndarray, header: Header, black: int) -> np.ndarray:
     values = select(np.asarray(samples), header.colors)
     palette = None if header.palette is None else header.palette[:, :3]
     white = 1 if values.dtype == np.bool_ else 2 ** (header.bits or 8 * values.itemsize) - 1
@@ -76,11 +89,10 @@ def shows(samples: np.ndarray, header: Header, black: int = 0) -> np.ndarray:
         flags = values[..., 0]
     else:
         flags = any_band(values, lambda band, _: (band > black) | (band < 0))  # not NaN
-    present = holds_data(samples, header)
-    return flags if present is None else flags & present
+    return flags
 
 
-def _check_meaning(samples: np.ndarray, flags: np.ndarray, header: Header) -> None:
+def _check_meaning(samples: np.ndarray, flags: np.ndarray, present: Flags, header: Header) -> None:
     """Refuse a picture that plainly marks a part, if we would take all of it or none."""
     advice = "make it white where pixels count, and black elsewhere"
     if flags.all():
@@ -88,7 +100,6 @@ def _check_meaning(samples: np.ndarray, flags: np.ndarray, header: Header) -> No
         others = samples[any_band(samples, lambda band, index: band != first[index])]
         if len(others) and (others == others[0]).all():
             raise HuecutError(f"it has two colours, and neither is black: {advice}")
-    elif not flags.any() and header.no_data is None:
-        opaque = holds_data(samples, header)
-        if opaque is not None and opaque.any() and not opaque.all():
-            raise HuecutError(f"it is only black on a transparent ground: {advice}")
+    is_cut_out = present is not None and 0 < np.count_nonzero(present) < present.size
+    if is_cut_out and header.no_data is None and not flags.any():
+        raise HuecutError(f"it is only black on a transparent ground: {advice}")

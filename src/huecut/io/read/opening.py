@@ -2,6 +2,9 @@
 
 import io
 import os
+import stat
+import sys
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -9,7 +12,15 @@ import numpy as np
 
 from huecut.errors import HuecutError
 from huecut.io.read.options import MAX_PIXELS, ReadOptions
-from huecut.io.read.source import PNG_BIT_DEPTH, ArraySource, Source, array_header, decoding
+from huecut.io.read.source import (
+    PNG_BIT_DEPTH,
+    ArraySource,
+    PageError,
+    Source,
+    array_header,
+    decoding,
+    takes_planes_as_bands,
+)
 
 _TIFF_STARTS = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
 _ZARR_MARKS = ("zarr.json", ".zarray", ".zgroup")
@@ -36,7 +47,7 @@ def can_stream(path: str | os.PathLike[str]) -> bool:
     with decoding():
         if is_zarr(path):
             return True
-        with Path(path).open("rb") as file:
+        with _open(Path(path)) as file:
             return file.read(4) in _TIFF_STARTS
 
 
@@ -44,9 +55,28 @@ def may_be_deep(path: str | os.PathLike[str]) -> bool:
     """Whether it may have more than 8 bits, told without decoding it."""
     if can_stream(path):
         return True
-    with decoding(), Path(path).open("rb") as file:
+    from huecut.io.read.formats.photos import opener_of
+
+    with decoding(), _open(Path(path)) as file:
         start = file.read(_SIGNATURE_BYTES)
+    opener_of(start)  # What is no image is not an 8-bit one.
     return start.startswith(b"\x89PNG") and start[PNG_BIT_DEPTH:].startswith(b"\x10")
+
+
+def count_pages(image: Any, options: ReadOptions) -> int:
+    """Told from the header, by asking for a page that no file has. An array is one page."""
+    try:
+        open_source(image, replace(options, page=sys.maxsize))
+    except PageError as error:
+        return error.count
+    return 1
+
+
+def _open(path: Path) -> BinaryIO:
+    mode = path.stat().st_mode
+    if not (stat.S_ISREG(mode) or stat.S_ISDIR(mode)):  # Opening a pipe would wait for ever.
+        raise HuecutError("not a file, but a pipe, socket or device")
+    return path.open("rb")
 
 
 def open_source(image: Any, options: ReadOptions) -> Source:
@@ -59,9 +89,13 @@ def open_source(image: Any, options: ReadOptions) -> Source:
 
         with decoding():
             return from_pillow(image, options.page, options.max_pixels or MAX_PIXELS)
+    attrs = getattr(image, "attrs", {}) if hasattr(image, "dims") else {}  # xarray's
+    fill = attrs.get("nodata", attrs.get("_FillValue"))
     if not isinstance(getattr(image, "dtype", None), np.dtype) or hasattr(image, "dims"):
         image = _as_array(image)
-    return ArraySource(image, array_header(image.shape, image.dtype, options.bands is not None))
+    header = array_header(image.shape, image.dtype, options.bands is not None)
+    no_data = None if fill is None else float(fill)
+    return ArraySource(image, replace(header, is_array=True, no_data=no_data))
 
 
 def _as_array(image: Any) -> np.ndarray:
@@ -86,7 +120,7 @@ def _open_file(image: Any, options: ReadOptions) -> Source:
         from huecut.io.read.formats.zarr_stores import open_zarr
 
         return open_zarr(path, options)
-    with path.open("rb") as file:
+    with _open(path) as file:
         return _open_stream(file, path, options)
 
 
@@ -97,7 +131,7 @@ def _open_stream(file: BinaryIO, origin: Path | bytes, options: ReadOptions) -> 
     if start.startswith(_TIFF_STARTS):
         from huecut.io.read.formats.tiff import TiffSource
 
-        return TiffSource(origin, options.page)
+        return TiffSource(origin, options.page, takes_planes_as_bands(options))
     from huecut.io.read.formats.photos import open_photo
 
     file.seek(0)

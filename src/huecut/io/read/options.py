@@ -7,39 +7,58 @@ from numbers import Integral, Real
 from typing import Any
 
 from huecut.errors import HuecutError, check_choice, check_integer, check_number
-from huecut.raster import Provenance
+from huecut.raster import Provenance, Range
 
 MAX_PIXELS = 250_000_000  # read whole; phone photos reach 200 million
 STREAM_PIXELS = 64_000_000  # past this, files that can be streamed are
 MAX_STREAMED_PIXELS = 100_000_000_000
 ORIENTATIONS = ("upright", "stored")
+CHANNEL_ORDERS = ("rgb", "bgr", "stored")
+PINNED = ("sample_type", "working_range", "reversed_arrays")  # set by `pinned_to`, not by users
+_SHALLOW_TYPES = ("bool", *(f"uint{bits}" for bits in range(1, 8)))
 
 
 @dataclass(frozen=True, kw_only=True)
 class ReadOptions:
     """Lists are accepted for tuples, so `ReadOptions(**json.loads(...))` restores one.
 
-    value_range: the stored values of black and white. Data outside it is refused.
+    value_range: the stored values of black and white. A little data outside it is clipped.
     bands: band numbers, from 1 as in GDAL, or "all". Three are R, G, B and one is grey.
+    channel_order: "rgb" takes arrays as red, green, blue, and files as they mark their bands.
+        "bgr" differs only for arrays, which are then OpenCV's. "stored" heeds no such marks.
     ignore: colours to leave out, each a name, "#rrggbb" or (r, g, b); kept as "#rrggbb".
     tolerance: how far each channel, in 0..255, may lie from an ignored colour's.
     orientation: "upright" applies the EXIF rotation; "stored" keeps the file's rows and columns.
     page: which page or frame of a file that has several, from 1.
     max_pixels: the largest image to read whole; None is MAX_PIXELS.
-    sample_type: set by `pinned_to`, not by users: the type of data that `value_range` describes.
+    sample_type: the type of data that `value_range` describes.
+    working_range: for each band, the part of `value_range` that the 256 levels are spent on.
+    reversed_arrays: whether `bands` reversed the arrays that were fitted, and so suits no file.
     """
 
     value_range: tuple[float, float] | None = None
     bands: tuple[int, ...] | str | None = None
+    channel_order: str = "rgb"
     ignore: tuple[str, ...] = ()
     tolerance: float = 0
     orientation: str = "upright"
     page: int | None = None
     max_pixels: int | None = None
     sample_type: str | None = None
+    working_range: tuple[Range, ...] | None = None
+    reversed_arrays: bool = False
 
     def __post_init__(self) -> None:
+        if isinstance(self.page, str) and self.page == "all":
+            raise HuecutError('page="all" is for fit, run_batch and their commands: choose a page')
+        working = tuple(_value_range(ends) for ends in self.working_range or ())
+        if working and not (self.value_range and all(working)):
+            raise HuecutError(
+                "working_range must hold a range for each band, and needs value_range"
+            )
         checked = {
+            "working_range": working or None,
+            "channel_order": check_choice("channel_order", self.channel_order, CHANNEL_ORDERS),
             "value_range": _value_range(self.value_range),
             "bands": _bands(self.bands),
             "ignore": _colors(self.ignore),
@@ -55,12 +74,36 @@ class ReadOptions:
         for name, value in checked.items():
             object.__setattr__(self, name, value)
 
+    def at_page(self, page: int | None) -> ReadOptions:
+        return replace(self, page=page) if page else self
+
     def pinned_to(self, provenance: Provenance) -> ReadOptions:
         """These options, fixed to the scale on which one image was read. The first pin holds."""
+        pinned = replace(self, reversed_arrays=self.reversed_arrays or provenance.is_reversed_array)
         is_aside = self.value_range not in (None, provenance.value_range)  # 8-bit among deep files
         if self.sample_type is not None or is_aside:
-            return self
-        return replace(self, value_range=provenance.value_range, sample_type=provenance.sample_type)
+            return pinned
+        if self.value_range is None and provenance.sample_type in _SHALLOW_TYPES:
+            provenance = Provenance()  # All read alike, whichever comes first.
+        return replace(
+            pinned,
+            value_range=provenance.value_range,
+            working_range=provenance.working_range,
+            sample_type=provenance.sample_type,
+        )
+
+
+def without_all_pages(options: dict[str, Any]) -> tuple[dict[str, Any], bool]:
+    """A call's keywords with no `page="all"`, and whether they had it."""
+    is_all = isinstance(options.get("page"), str) and options["page"] == "all"
+    return options | {"page": None} if is_all else options, is_all
+
+
+def rescaled(ranges: tuple[Range, ...], old: Range, new: Range) -> tuple[Range, ...]:
+    """The same parts of the range `new` as `ranges` are of `old`."""
+    gain = (new[1] - new[0]) / (old[1] - old[0])
+    shift = new[0] - old[0] * gain
+    return tuple((shift + low * gain, shift + high * gain) for low, high in ranges)
 
 
 def parse_color(color: Any) -> tuple[int, int, int]:
@@ -114,4 +157,4 @@ def _colors(value: object) -> tuple[str, ...]:
     return tuple("#{:02x}{:02x}{:02x}".format(*parse_color(color)) for color in colors)
 
 
-READ_OPTIONS = tuple(field.name for field in fields(ReadOptions) if field.name != "sample_type")
+READ_OPTIONS = tuple(field.name for field in fields(ReadOptions) if field.name not in PINNED)

@@ -1,57 +1,28 @@
 """Which stored values are black and white: one decision for a whole image, never for a block."""
 
 import math
-from typing import NamedTuple
 
 import numpy as np
 
 from huecut.errors import HuecutError
-from huecut.io.read.options import ReadOptions
-from huecut.io.read.samples import contiguous, map_strips
+from huecut.io.read.content import (
+    ADVICE,
+    OUTLIER_SHARE,
+    OVERSHOOT_SHARE,
+    Content,
+    SampleKind,
+    Scale,
+    choose_scale,
+)
+from huecut.io.read.options import ReadOptions, rescaled
 from huecut.io.read.source import Header
-
-Range = tuple[float, float]
+from huecut.io.read.survey import Extent
+from huecut.raster import Range
 
 _BYTE: Range = (0, 255)
-_CAMERA_WHITES = (255, 1023, 4095, 16383)
-_DIMMEST = 16  # Data that stays below this may be a dark picture, or on a scale of its own.
-_ADVICE = "give the values of black and white as value_range (--value-range)"
-
-
-class Extent(NamedTuple):
-    """Of the values that count."""
-
-    low: float = math.inf
-    high: float = -math.inf
-    is_widened: bool = True  # All are 8-bit levels times 257, as 16-bit copies of photos hold.
-
-    def join(self, other: Extent) -> Extent:
-        widened = self.is_widened and other.is_widened
-        return Extent(min(self.low, other.low), max(self.high, other.high), widened)
-
-    def __str__(self) -> str:
-        return f"its values run from {self.low:g} to {self.high:g}"
-
-
-def measure(samples: np.ndarray, valid: np.ndarray | None) -> Extent:
-    """The extent of (h, w, bands) `samples` where `valid`; NaN or infinite if any of those is."""
-
-    def of_strip(rows: slice) -> Extent:
-        values = contiguous(samples[rows], samples.dtype)
-        if valid is not None and not valid[rows].all():
-            values = values.reshape(-1, samples.shape[2]).compress(valid[rows].ravel(), axis=0)
-        if not values.size:
-            return Extent()
-        may_be = values.dtype.str[1:] == "u2" and not (values[0, :8] % 257).any()
-        high = float(values.max())
-        # Brighter data is on the 16-bit scale anyway.
-        widened = may_be and high <= _CAMERA_WHITES[-1] and not (values % 257).any()
-        return Extent(float(values.min()), math.inf if math.isnan(high) else high, widened)
-
-    total = Extent()
-    for extent in map_strips(of_strip, samples.shape):
-        total = total.join(extent)
-    return total
+_VERY_DARK = 1 / 16
+# Both ends, and room for the error of the sample that chose a study's range.
+_MOST_FAR, _MOST_SLIGHT = 3 * OUTLIER_SHARE, 2.4 * OVERSHOOT_SHARE
 
 
 def sample_type(header: Header) -> str:
@@ -63,71 +34,119 @@ def sample_type(header: Header) -> str:
     return f"uint{header.bits}" if header.bits else header.dtype.name
 
 
-def foreseen_range(header: Header, options: ReadOptions) -> Range | None:
-    """The range that `settle_range` will give unless it refuses; None if the data decides."""
+def is_deep(header: Header) -> bool:
+    """Whether it may hold more than 256 levels, or negative ones."""
+    stated = _stated_range(header)
+    return stated is None or stated[1] > 255
+
+
+def sample_kind(header: Header) -> SampleKind:
+    stated = _stated_range(header)
+    return SampleKind(
+        type=sample_type(header),
+        dtype=header.dtype,
+        white=stated[1] if stated else None,
+        can_narrow=header.model in ("plain", "inverted"),
+        has_profile=header.profile is not None,
+        is_inverted=header.model == "inverted",
+    )
+
+
+def foreseen_scale(header: Header, options: ReadOptions) -> Scale | None:
+    """The scale that the header and the options give; None if the data decides."""
     given, stated = options.value_range, _stated_range(header)
     if given is None:
-        return stated
+        return None if stated is None or is_deep(header) else Scale(stated)
     if sample_type(header) == "uint8" and given[0] == 0 and given[1] > 255:
-        return _BYTE  # The range is for the deeper files beside this one.
+        return _on(_BYTE, options)  # The range is for the deeper files beside this one.
     if options.sample_type in (None, sample_type(header)):
-        return given
+        return _on(given, options)
     if _is_whole_scale(given):
-        return stated
+        return _on(stated, options) if stated else None
     if stated:
         raise HuecutError(
             f"it holds {sample_type(header)} data, and the value_range {range_text(given)} "
             f"of these classes is for {options.sample_type}"
         )
-    return given
+    return _on(given, options)
 
 
-def can_exceed(header: Header, value_range: Range) -> bool:
-    """Whether the data has to be looked at, to know that it lies in the range."""
-    return sample_type(header) not in ("uint8", "bool") or value_range != _stated_range(header)
-
-
-def settle_range(
-    header: Header, options: ReadOptions, extent: Extent
-) -> tuple[Range, tuple[str, ...]]:
-    """The range of an image whose counted values have `extent`, and what to tell the user."""
-    chosen, given = foreseen_range(header, options), options.value_range
-    if extent.low > extent.high:
-        return chosen or given or _infer(header, Extent(0, 0))[0], ()
-    if chosen is None:
-        chosen, is_guess = _infer(header, extent)
-        if given and is_guess and chosen != given:
-            raise HuecutError(
-                f"it holds {sample_type(header)} data and {extent}, so its scale cannot be matched "
-                f"to the value_range {range_text(given)} of {options.sample_type} "
-                "that these classes use"
-            )
-        # The same words for every image of a batch, so that they are printed once.
-        guessed = (
-            f"read on a scale of {range_text(chosen)}, inferred from its values; "
-            "value_range sets another"
+def settle_scale(
+    header: Header, options: ReadOptions, content: Content | None, may_narrow: bool
+) -> Scale:
+    """The scale of an image for which none could be foreseen."""
+    given = options.value_range
+    if content is None:
+        usual = (
+            (0, 1) if header.dtype.kind == "f" else (0, 65535) if header.dtype == "u2" else _BYTE
         )
-        return chosen, (guessed,) if is_guess else ()
-    check_within(extent, chosen, options)
-    low, high = chosen
-    if options.sample_type and header.dtype.kind == "f" and 0 < extent.high <= 1 <= high / 255:
-        raise HuecutError(f"{extent}, but these classes use the value_range {range_text(chosen)}")
-    if given and chosen != given and options.sample_type is None:
-        return chosen, (f"value_range {range_text(given)} does not fit 8-bit data, read as 0..255",)
-    if high >= 255 and extent.high > low and extent.high - low <= (high - low) / _DIMMEST:
-        return chosen, (f"{extent}, which is very dark on its value_range of {range_text(chosen)}",)
-    return chosen, ()
+        return Scale(given or _stated_range(header) or usual)
+    own = choose_scale(content, may_narrow and not given)
+    if not given:
+        return own
+    if own.is_guess and own.value_range != given:
+        raise HuecutError(
+            f"it holds {sample_type(header)} data up to {content.kept.max():g}, so its scale "
+            f"cannot be matched to the value_range {range_text(given)} of {options.sample_type} "
+            "that these classes use"
+        )
+    return _on(own.value_range, options)
 
 
-def check_within(extent: Extent, value_range: Range, options: ReadOptions) -> None:
-    low, high = value_range
-    slack = (high - low) / 512  # half a level, for rounding in floats
-    if extent.low < low - slack or extent.high > high + slack:
+def _on(value_range: Range, options: ReadOptions) -> Scale:
+    """With a model's working range, which another type of data has in the same proportion."""
+    working, pinned = options.working_range, options.value_range
+    return Scale(
+        value_range, rescaled(working, pinned, value_range) if working and pinned else None
+    )
+
+
+def can_exceed(header: Header, scale: Scale) -> bool:
+    """Whether the data has to be looked at, to know that it lies in the range."""
+    is_narrowed = scale.working_range is not None or scale.value_range != _stated_range(header)
+    return is_narrowed or (header.dtype.itemsize > 1 and header.model != "palette")
+
+
+def check_scale(header: Header, options: ReadOptions, scale: Scale, extent: Extent) -> None:
+    """Refuse data that is not on a range which its own values did not choose."""
+    values = extent.pixels * len(scale.working_range or header.colors)
+    if (
+        extent.tally["far"] > _MOST_FAR * values
+        or extent.tally["slightly"] > _MOST_SLIGHT * values
+        or extent.tally["clipped"] == extent.pixels > 0
+    ):
         if options.sample_type:
             whose = "that these classes use: fit them with a value_range that holds every image"
         else:
-            whose = "that was given" if options.value_range else f"of its header: {_ADVICE}"
-        raise HuecutError(f"{extent}, outside the value_range {range_text(value_range)} {whose}")
+            whose = "that was given" if options.value_range else f"of its header: {ADVICE}"
+        name = "working range" if scale.working_range else "value_range"
+        raise HuecutError(f"{extent}, outside the {name} {scale_text(scale)} {whose}")
+    is_float = options.sample_type and header.dtype.kind == "f"
+    if is_float and 0 < extent.high <= 1 <= scale.value_range[1] / 255:
+        used = range_text(scale.value_range)
+        raise HuecutError(f"{extent}, but these classes use the value_range {used}")
+
+
+def scale_notes(options: ReadOptions, scale: Scale, extent: Extent) -> list[str]:
+    """What to tell the user of an image's range."""
+    notes, (low, high), given = [], scale.value_range, options.value_range
+    whole = range_text(scale.value_range)
+    if scale.is_guess:
+        notes.append(
+            f"read on a scale of {whole}, inferred from its values; value_range sets another"
+        )
+    if scale.working_range:
+        notes.append(
+            f"the 256 levels are spent on {scale_text(scale)}, where the data lies; "
+            f"colours are reported on {whole}"
+        )
+    elif given and given != scale.value_range and options.sample_type is None:
+        notes.append(f"value_range {range_text(given)} does not fit 8-bit data, read as 0..255")
+    elif given and high >= 255 and 0 < extent.high - low <= (high - low) * _VERY_DARK:
+        notes.append(f"{extent}, which is very dark on its value_range of {whole}")
+    if clipped := extent.tally["clipped"]:
+        notes.append(f"{pixels_text(clipped)} clipped to {scale_text(scale)}: {extent}")
+    return notes
 
 
 def _stated_range(header: Header) -> Range | None:
@@ -142,27 +161,21 @@ def _stated_range(header: Header) -> Range | None:
     return None
 
 
-def _infer(header: Header, extent: Extent) -> tuple[Range, bool]:
-    """The range, and whether it is a guess rather than the type's own."""
-    dtype, (low, high, is_widened) = header.dtype, extent
-    if dtype.kind == "f":
-        if low >= -1 / 512 and high <= 1 + 1 / 512 and not 0 < high < 1 / 256:
-            return (0, 1), False
-        if low >= -255 / 512 and _DIMMEST <= high <= 255 + 255 / 512:
-            return _BYTE, True
-    elif low >= 0:
-        if dtype.str[1:] == "u2" and (is_widened or high > _CAMERA_WHITES[-1]):
-            return (0, 65535), False
-        whites = [white for white in (*_CAMERA_WHITES, 65535) if high <= white]
-        if whites and not 0 < high < _DIMMEST:
-            return (0, min(whites[0], max(255, np.iinfo(dtype).max))), True
-    raise HuecutError(f"it holds {dtype.name} data and {extent}, on no known scale: {_ADVICE}")
-
-
 def _is_whole_scale(value_range: Range) -> bool:
     """Whether it is some type's own black and white, rather than a window that a user chose."""
-    return value_range[0] == 0 and value_range[1] >= 1 and math.log2(value_range[1] + 1) % 1 == 0
+    low, high = value_range
+    return low == 0 and (high == 1 or high >= 255) and math.log2(high + 1) % 1 == 0
 
 
 def range_text(value_range: Range) -> str:
     return f"{value_range[0]:g}..{value_range[1]:g}"
+
+
+def scale_text(scale: Scale) -> str:
+    """The values that become levels 0 to 255: one range, or one for each band."""
+    ranges = scale.working_range or (scale.value_range,)
+    return ", ".join(map(range_text, ranges[:1] if len(set(ranges)) == 1 else ranges))
+
+
+def pixels_text(count: int) -> str:
+    return f"{count:,} pixel{'' if count == 1 else 's'}"

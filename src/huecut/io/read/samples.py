@@ -10,6 +10,7 @@ from huecut.runtime.threads import parallel_map, spans
 _STRIP_SAMPLES = 1 << 18  # stays in the cache between the steps of a pass
 _STRIPS_PER_THREAD = 8
 _TILE = 64
+BLACK = -1  # in place of a band's index: nothing gives this colour
 
 
 def map_strips[Outcome](
@@ -24,6 +25,10 @@ def map_strips[Outcome](
 
 def select(samples: np.ndarray, bands: tuple[int, ...]) -> np.ndarray:
     """The chosen bands: a view if they are evenly spaced."""
+    if BLACK in bands:
+        chosen = samples.take(bands, axis=2)
+        chosen[..., np.equal(bands, BLACK)] = 0
+        return chosen
     step = bands[1] - bands[0] if len(bands) > 1 else 1
     if step and bands == tuple(range(bands[0], bands[-1] + step, step)):
         return samples[..., bands[0] :: step][..., : len(bands)]

@@ -11,7 +11,8 @@ from typing import Any
 import numpy as np
 
 from huecut.errors import HuecutError
-from huecut.raster import Georeference, Window
+from huecut.io.read.options import ReadOptions
+from huecut.raster import Georeference, PixelSize, Window
 
 Samples = tuple[np.ndarray, np.ndarray | None]  # (h, w, bands), and (h, w) true where present
 
@@ -39,14 +40,20 @@ class Header:
     colors: tuple[int, ...]  # the bands that are read unless others are chosen, from 0
     model: str = "plain"  # or "inverted", "palette", "cmyk", "ycbcr"
     alpha: int | None = None
+    alpha_may_be_data: bool = False  # GDAL marks any fourth 8-bit band as alpha
     premultiplied: bool = False
     bits: int | None = None  # where the file says how many of the type's bits are used
     palette: np.ndarray | None = None  # (n, 4) uint8 RGBA
     no_data: float | None = None
+    no_data_color: tuple[float, ...] | None = None  # no-data only if every band has its value
     transparent: tuple[int, ...] | None = None  # the one colour that is
+    # For each band, whether the colour that the file shows it in has red, green and blue.
+    tints: tuple[tuple[bool, ...] | None, ...] | None = None
     profile: bytes | None = None
     orientation: int = 1
     georeference: Georeference | None = None
+    pixel_size: PixelSize | None = None
+    is_array: bool = False
     is_lossy: bool = False
     is_measurement: bool = False  # from ImageJ or NumPy: "inverted" only says how to show it
     notes: tuple[str, ...] = ()
@@ -94,7 +101,14 @@ def array_header(shape: tuple[int, ...], dtype: np.dtype, has_bands: bool) -> He
         )
     alpha = 3 if bands == 4 and not has_bands else None
     colors = tuple(range(alpha or bands))
-    return Header(shape=(shape[0], shape[1]), bands=bands, dtype=dtype, colors=colors, alpha=alpha)
+    return Header(
+        shape=(shape[0], shape[1]),
+        bands=bands,
+        dtype=dtype,
+        colors=colors,
+        alpha=alpha,
+        alpha_may_be_data=True,
+    )
 
 
 def looks_channels_first(shape: tuple[int, ...]) -> bool:
@@ -143,13 +157,31 @@ def check_size(shape: tuple[int, int], bands: int, limit: int) -> None:
         )
 
 
+class PageError(HuecutError):
+    """No page was chosen, or one that the file does not have."""
+
+    count = 0  # how many it has
+
+
 def choose_page(count: int, page: int | None) -> int:
     """The index of the page to read."""
     if page is None and count > 1:
-        raise HuecutError(f"it has {count} pages or frames: choose one with page (--page), from 1")
-    if (page or 1) > count:
-        raise HuecutError(f"there is no page {page}: it has {count}")
-    return (page or 1) - 1
+        error = PageError(
+            f"it has {count} pages or frames: choose one with page (--page), from 1, "
+            'or in a batch or a fit "all"'
+        )
+    elif (page or 1) > count:
+        error = PageError(f"there is no page {page}: it has {count}")
+    else:
+        return (page or 1) - 1
+    error.count = count
+    raise error
+
+
+def takes_planes_as_bands(options: ReadOptions) -> bool:
+    """Whether `bands` can only mean the planes of a grey stack, as where slices hold channels."""
+    bands = options.bands
+    return options.page is None if bands == "all" else isinstance(bands, tuple) and max(bands) > 1
 
 
 _is_decoding = ContextVar("huecut_is_decoding", default=False)

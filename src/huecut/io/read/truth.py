@@ -7,6 +7,7 @@ import numpy as np
 
 from huecut.errors import HuecutError
 from huecut.io.read.images import IMAGE_SUFFIXES, read_label_image
+from huecut.io.read.inputs import IMAGE_MARK, MASK_MARKS
 from huecut.io.write import FORMATS
 
 TRUTH_SUFFIXES = IMAGE_SUFFIXES | {".mat"}
@@ -42,14 +43,31 @@ def truth_beside(images: Path) -> Path:
     raise HuecutError(f"{images} is not in an images/ beside a groundTruth/ or masks/: give truth")
 
 
-def _key(relative: Path) -> tuple[str, ...]:
-    """What a.jpg, a.mat, a_mask.png and a.jpg.labels.png have in common."""
+def _stem(relative: Path) -> str:
     name = relative.name.casefold()
     for ending in _LABEL_ENDINGS:
         name = name.removesuffix(ending)
     while Path(name).suffix in TRUTH_SUFFIXES:
         name = Path(name).stem
-    return *relative.parts[:-1], name.removesuffix("_mask").removesuffix("-mask")
+    return name
+
+
+def _key(relative: Path) -> tuple[str, ...]:
+    """What a.jpg, a_image.jpg, a.mat, a_mask.png and a.jpg.labels.png have in common."""
+    return *relative.parts[:-1], IMAGE_MARK.sub("", _unmarked(relative))
+
+
+def _unmarked(relative: Path) -> str:
+    name = _stem(relative)
+    return next((name.removesuffix(mark) for mark in MASK_MARKS if name.endswith(mark)), name)
+
+
+def _likeness_to_truth(file: Path) -> int:
+    if _unmarked(file) != _stem(file) or file.name.endswith((".mat", *_LABEL_ENDINGS)):
+        return 3
+    if IMAGE_MARK.search(_stem(file)):
+        return 0
+    return 2 if file.suffix.lower() == ".png" else 1
 
 
 class Listing:
@@ -84,13 +102,36 @@ class Listing:
         for file in self.files:
             self._by_name[_key(file)[-1]].append(file)
 
-    def match(self, relative: Path) -> Path:
-        """The one file here for the image `relative`; folders decide between namesakes."""
+    def match(self, relative: Path, image: Path | None = None) -> Path:
+        """The one file here for the image `relative`, other than that `image` itself.
+
+        Folders decide between namesakes, and then the whole name.
+        """
         key = _key(relative)
         found = self._by_name.get(key[-1], [])
+        found = [file for file in found if not (image and image.samefile(self.root / file))]
+        found = [file for file in found if _key(file) == key] or found
+        found = [file for file in found if _unmarked(file) == _unmarked(relative)] or found
         if len(found) > 1:
-            found = [file for file in found if _key(file) == key] or found
-        if len(found) != 1:
-            problem = f"could be any of {', '.join(map(str, found))}" if found else "is missing"
-            raise HuecutError(f"{self.path}: the file for {relative} {problem}")
+            names = ", ".join(map(str, found))
+            raise HuecutError(f"{self.path}: the file for {relative} could be any of {names}")
+        if not found:
+            names = ", ".join(key[-1] + mark for mark in ("", *MASK_MARKS[::2]))
+            raise HuecutError(
+                f"{self.path}: the file for {relative} is missing; "
+                f"looked for {names}, with any image's ending"
+            )
         return self.root / found[0]
+
+    def images_and_truth(self) -> tuple[set[Path], set[Path]]:
+        """Of a folder that holds both, as absolute paths: a_mask.png or a.png is a.bmp's truth."""
+        namesakes = defaultdict(list)
+        for file in self.files:
+            namesakes[_key(file)].append(file)
+        images, truths = set[Path](), set[Path]()
+        for files in namesakes.values():
+            ranks = list(map(_likeness_to_truth, files))
+            for file, rank in zip(files, ranks, strict=True):
+                is_truth = rank == 3 or min(ranks) < rank == max(ranks)
+                (truths if is_truth else images).add((self.root / file).resolve())
+        return images, truths

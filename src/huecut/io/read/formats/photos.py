@@ -1,10 +1,14 @@
 """JPEG, PNG, WebP, BMP, GIF, AVIF and HEIC, and Pillow's own images.
 
-Pillow reads every header. imagecodecs decodes JPEG and PNG, as it is faster and keeps 16 bits.
+Pillow reads every header. Other decoders take JPEG, PNG and AVIF: they are faster, say when a JPEG
+is damaged, and keep 16 bits.
 """
 
+import io
 import re
-import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import replace
 from importlib import import_module
 from typing import Any, BinaryIO
@@ -13,6 +17,7 @@ import numpy as np
 from PIL import Image
 
 from huecut.errors import HuecutError, import_extra
+from huecut.io.read.formats.color_codes import profile_of, refuse_hdr
 from huecut.io.read.source import (
     PNG_BIT_DEPTH,
     ArraySource,
@@ -22,9 +27,9 @@ from huecut.io.read.source import (
     known_orientation,
     turned,
 )
+from huecut.runtime.threads import thread_count
 
-# Image.open would add Pillow's size limit, which is global and below phone photos, and would try
-# dozens of other formats; so each format's opener is called directly.
+# Image.open would try dozens of other formats, so each format's opener is called directly.
 _OPENERS = (
     (rb"\xff\xd8\xff", "PIL.JpegImagePlugin", "jpeg_factory"),
     (rb"\x89PNG", "PIL.PngImagePlugin", "PngImageFile"),
@@ -34,38 +39,67 @@ _OPENERS = (
     (rb"....ftyp(....){0,12}avi[fs]", "PIL.AvifImagePlugin", "AvifImageFile"),
     (rb"....ftyp(hei[cxms]|hev[cxms]|m[is]f1)", "pillow_heif", "HeifImageFile"),
 )
-_OPENING = threading.Lock()
+_GAIN_MAP = re.compile(rb"urn:iso:std:iso:ts:21496|hdrgm:|HDRGainMap")
+_SRGB_GAMMA, _SRGB_CHROMATICITY = 1 / 2.2, (0.3127, 0.329, 0.64, 0.33, 0.3, 0.6, 0.15, 0.06)
 _ORIENTATION = 0x0112
 _EXPANDED_MODES = {"La": "LA", "PA": "RGBA", "RGBa": "RGBA"} | dict.fromkeys(
     ("HSV", "LAB", "RGBX", "YCbCr"), "RGB"
 )
 
+_limit: ContextVar[int | None] = ContextVar("huecut_max_pixels", default=None)
+_pillows_check = Image._decompression_bomb_check
+
+
+def _check_size_for_pillow(size: tuple[int, int], **options: Any) -> None:
+    if limit := _limit.get():
+        check_size((size[1], size[0]), 3, limit)
+    else:
+        _pillows_check(size, **options)
+
+
+# Pillow's plugins check a limit that is global, and below phone photos. Only within our own calls
+# does ours stand in for it: `Image.MAX_IMAGE_PIXELS` holds for all other code, in every thread.
+Image._decompression_bomb_check = _check_size_for_pillow
+
+
+@contextmanager
+def _limited_to(limit: int) -> Iterator[None]:
+    token = _limit.set(limit)
+    try:
+        yield
+    finally:
+        _limit.reset(token)
+
 
 def open_photo(file: BinaryIO, start: bytes, page: int | None, limit: int) -> ArraySource:
     """Decode a file that begins with `start`, unless its header says that it is past `limit`."""
-    with _OPENING:  # Some openers check Pillow's limit themselves; `limit` stands in for it.
-        usual, Image.MAX_IMAGE_PIXELS = Image.MAX_IMAGE_PIXELS, None
-        try:
-            image = _opener(start)(file)
-        finally:
-            Image.MAX_IMAGE_PIXELS = usual
-    check_size((image.height, image.width), 3, limit)
-    frames = _frames(image)
-    frame = frames[choose_page(len(frames), page)]
-    if frame != image.tell():
-        image.seek(frame)
+    with _limited_to(limit):
+        image = opener_of(start)(file)
         check_size((image.height, image.width), 3, limit)
-    if frame == 0 and image.format in ("JPEG", "MPO"):
-        return _decode_jpeg(image, file)
-    if len(frames) == 1 and image.format == "PNG" and image.mode != "P":
-        return _decode_png(image, file)
-    if image.format == "BMP" and image.tile[0].args[0] == "BGR":
-        return _view_bmp(image, file)
-    return _load(image)
+        frames = _frames(image)
+        frame = frames[choose_page(len(frames), page)]
+        if frame != image.tell():
+            image.seek(frame)
+            check_size((image.height, image.width), 3, limit)
+        if image.format in ("JPEG", "MPO"):
+            return _decode_jpeg(image, file)
+        if image.format == "PNG":
+            return _decode_png(image, file, len(frames))
+        if image.format == "AVIF":
+            return _decode_avif(image, file, frame)
+        if image.format == "BMP" and image.tile[0].args[0] == "BGR":
+            return _view_bmp(image, file)
+        return _load(image)
 
 
-def from_pillow(image: Image.Image, page: int | None, limit: int) -> ArraySource:
+def from_pillow(image: Any, page: int | None, limit: int) -> ArraySource:
     """A Pillow image as it stands: of one with several frames, the current one or `page`."""
+    is_unread = getattr(image, "tile", None) and image.fp and not image.decoderconfig
+    if is_unread and image.format in ("JPEG", "PNG") and getattr(image, "n_frames", 1) == 1:
+        image.fp.seek(0)  # Pillow would fill in a damaged JPEG, and cut a PNG to 8 bits.
+        data = image.fp.read()
+        if any(re.match(signature, data) for signature, _, _ in _OPENERS[:2]):
+            return open_photo(io.BytesIO(data), data[:64], page, limit)
     count = 1 if image.format == "MPO" else getattr(image, "n_frames", 1)
     current = image.tell()
     try:
@@ -81,7 +115,7 @@ def from_pillow(image: Image.Image, page: int | None, limit: int) -> ArraySource
     return source
 
 
-def _opener(start: bytes) -> Any:
+def opener_of(start: bytes) -> Any:
     for signature, module, name in _OPENERS:
         if re.match(signature, start, re.DOTALL):
             is_ours = module.startswith("PIL.")
@@ -93,54 +127,80 @@ def _frames(image: Any) -> list[int]:
     frames = list(range(getattr(image, "n_frames", 1)))
     if image.format != "MPO":
         return frames
-    # Phones add previews, gain maps and depth maps to a JPEG. A page is a picture like the first.
-    kinds = []
-    for frame in frames:
+    # Phones add previews, gain maps and depth maps to a JPEG. A page is a picture like the first,
+    # unless the index names it as something else, or it says itself that it is a gain map.
+    pages, first = [0], (image.size, image.mode)
+    for frame, entry in list(enumerate(image.mpinfo[0xB002]))[1:]:
         try:
             image.seek(frame)
-            kinds.append((image.size, image.mode))
         except ValueError, SyntaxError:  # Editors drop these extras and keep their index.
             break
+        is_extra = entry["Attribute"]["MPType"].startswith(("Large Thumbnail", "Unknown"))
+        is_extra |= any(_GAIN_MAP.search(content) for _, content in image.applist)
+        if not is_extra and (image.size, image.mode) == first:
+            pages.append(frame)
     image.seek(0)
-    return [frame for frame, kind in enumerate(kinds) if kind == kinds[0]]
+    return pages
+
+
+def _contents(file: BinaryIO, start: int = 0) -> bytes:
+    file.seek(start)
+    return file.read()
 
 
 def _decode_jpeg(image: Any, file: BinaryIO) -> ArraySource:
-    import imagecodecs
+    from huecut.io.read.formats.jpeg import decode_jpeg
 
-    file.seek(0)
-    data = file.read()
-    # libjpeg fills a short file with grey, unasked. An EXIF thumbnail has an end marker too, so
-    # look for one after the first scan's start.
-    if data.rfind(b"\xff\xd9", _first_scan(data)) < 0:
-        raise HuecutError("the JPEG file is truncated")
-    if image.mode == "CMYK":  # Stored inverted, which Pillow undoes as browsers do.
-        return _load(image)
-    return _described(image, imagecodecs.jpeg8_decode(data))
-
-
-def _first_scan(jpeg: bytes) -> int:
-    place = 2
-    while 0 <= (place := jpeg.find(b"\xff", place)) < len(jpeg) - 3:
-        if jpeg[place + 1] == 0xDA:
-            return place
-        is_padding = jpeg[place + 1] in (0, 0xFF)
-        place += 1 if is_padding else 2 + int.from_bytes(jpeg[place + 2 : place + 4])
-    return len(jpeg)
-
-
-def _decode_png(image: Any, file: BinaryIO) -> ArraySource:
-    import imagecodecs
-
-    file.seek(0)
-    data = file.read()
-    samples, bits = imagecodecs.png_decode(data), data[PNG_BIT_DEPTH]
-    if "exif" not in image.info and b"eXIf" in data[-(1 << 16) :]:
-        image.load()  # Only then does Pillow see what follows the pixels.
-    image.info.pop("transparency", None)  # libpng has made it an alpha band.
-    if bits >= 8:
+    samples = decode_jpeg(_contents(file, getattr(image, "offset", 0)), image.layers)
+    if image.mode != "CMYK":
         return _described(image, samples)
-    return _described(image, samples // (255 // (2**bits - 1)), bits=bits)
+    # Photoshop stores inks inverted, and so browsers take them all to be.
+    note = "its CMYK inks were taken to be stored inverted, as is usual, though it does not say"
+    notes = () if "adobe" in image.info else (note,)
+    return _described(image, ~samples, model="cmyk", colors=(0, 1, 2, 3), alpha=None, notes=notes)
+
+
+def _decode_png(image: Any, file: BinaryIO, frames: int) -> ArraySource:
+    import imagecodecs
+
+    data, info = _contents(file), image.info
+    facts: dict[str, Any] = {}
+    codes = imagecodecs.png_info(data) if b"cICP" in data[: image.tile[0].offset] else {}
+    if codes.get("primaries") is not None:  # It wins over an ICC profile.
+        info["icc_profile"] = _profile(image, codes["primaries"], codes["transfer"])
+    elif not ({"icc_profile", "srgb"} & info.keys()):
+        stated = info.get("gamma", _SRGB_GAMMA), *info.get("chromaticity", _SRGB_CHROMATICITY)
+        if not np.allclose(stated, (_SRGB_GAMMA, *_SRGB_CHROMATICITY), atol=0.01):
+            facts["notes"] = ("its gAMA and cHRM were not applied: its values are taken as sRGB",)
+    if frames > 1 or image.mode == "P":
+        return _load(image, **facts)
+    samples, bits = imagecodecs.png_decode(data), data[PNG_BIT_DEPTH]
+    if "exif" not in info and b"eXIf" in data[-(1 << 16) :]:
+        image.load()  # Only then does Pillow see what follows the pixels.
+    info.pop("transparency", None)  # libpng has made it an alpha band.
+    if bits >= 8:
+        return _described(image, samples, **facts)
+    return _described(image, samples // (255 // (2**bits - 1)), bits=bits, **facts)
+
+
+def _decode_avif(image: Any, file: BinaryIO, frame: int) -> ArraySource:
+    import imagecodecs
+
+    data = _contents(file)
+    codes = imagecodecs.avif_info(data)
+    refuse_hdr(codes["transfer"])
+    samples = np.atleast_3d(imagecodecs.avif_decode(data, frame, numthreads=thread_count()))
+    if not image.info.get("icc_profile"):
+        image.info["icc_profile"] = _profile(image, codes["primaries"], codes["transfer"])
+    if (bits := codes["bitspersample"]) > 8:  # A photo's further bits only soften its gradients.
+        samples = np.rint(np.linspace(0, 255, 2**bits)).astype(np.uint8).take(samples, mode="clip")
+    if samples.shape[2] < 3 <= len(image.getbands()):  # Its profile is for colour.
+        samples = samples[..., [0, 0, 0, 1][: samples.shape[2] + 2]]
+    return _described(image, samples)
+
+
+def _profile(image: Any, primaries: int, transfer: int) -> bytes | None:
+    return profile_of(int(primaries), int(transfer), image.mode[0] in "1LI")
 
 
 def _view_bmp(image: Any, file: BinaryIO) -> ArraySource:
@@ -150,7 +210,12 @@ def _view_bmp(image: Any, file: BinaryIO) -> ArraySource:
     return _described(image, rows[::direction, : 3 * width].reshape(height, width, 3)[..., ::-1])
 
 
-def _load(image: Image.Image) -> ArraySource:
+def _load(image: Image.Image, **facts: Any) -> ArraySource:
+    if codes := image.info.get("nclx_profile"):
+        transfer = codes["transfer_characteristics"]
+        refuse_hdr(transfer)
+        if not image.info.get("icc_profile"):
+            facts["profile"] = _profile(image, codes["color_primaries"], transfer)
     image.load()
     pixels = image.convert(_EXPANDED_MODES[image.mode]) if image.mode in _EXPANDED_MODES else image
     samples = np.asarray(pixels)
@@ -164,13 +229,15 @@ def _load(image: Image.Image) -> ArraySource:
             palette[: len(key), 3] = list(key[:256])
         elif key is not None:
             palette[key, 3] = 0
-        return _described(image, samples, model="palette", palette=palette)
+        return _described(image, samples, model="palette", palette=palette, **facts)
     if image.mode == "CMYK":
         return _described(image, samples, model="cmyk", colors=(0, 1, 2, 3), alpha=None)
     if image.mode == "1":  # Pillow's true is the byte 255.
         samples, key = samples.view(np.uint8) != 0, None if key is None else bool(key)
     has_key = key is not None and image.mode not in ("LA", "RGBA", "PA")
-    return _described(image, samples, transparent=tuple(np.ravel(key)) if has_key else None)
+    return _described(
+        image, samples, transparent=tuple(np.ravel(key)) if has_key else None, **facts
+    )
 
 
 def _described(image: Image.Image, samples: np.ndarray, **facts: Any) -> ArraySource:
@@ -183,14 +250,14 @@ def _described(image: Image.Image, samples: np.ndarray, **facts: Any) -> ArraySo
         samples = turned(samples, {6: 8, 8: 6}.get(orientation, orientation))
     height, width, bands = samples.shape
     alpha = bands - 1 if bands in (2, 4) else None
+    profile = None if image.mode == "LAB" else image.info.get("icc_profile")
     header = Header(
         shape=(height, width),
         bands=bands,
         dtype=samples.dtype,
-        profile=None if image.mode == "LAB" else image.info.get("icc_profile"),
         orientation=orientation,
         is_lossy=image.format in ("JPEG", "MPO", "WEBP", "AVIF", "HEIF"),
-        **{"colors": tuple(range(alpha or bands)), "alpha": alpha, **facts},
+        **{"colors": tuple(range(alpha or bands)), "alpha": alpha, "profile": profile, **facts},
     )
     return ArraySource(samples, header)
 

@@ -2,67 +2,72 @@
 
 import io
 import threading
-from collections.abc import Callable
-from functools import partial
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import lru_cache
 from itertools import product
 from pathlib import Path
 from typing import Any, BinaryIO
 
-import imagecodecs
 import numpy as np
 import tifffile
 
 from huecut.errors import HuecutError
-from huecut.io.read.formats.tiff_pages import check_complete, describe, pictures
-from huecut.io.read.source import Samples, Source, choose_page, decoding
+from huecut.io.read.formats.gdal import sidecar
+from huecut.io.read.formats.tiff_header import describe
+from huecut.io.read.formats.tiff_pages import Picture, check_complete, pictures
+from huecut.io.read.formats.tiff_segments import decoder
+from huecut.io.read.source import Samples, Source, choose_page, decoding, naming
 from huecut.raster import Window
 from huecut.runtime.threads import parallel_map
 
 _THREADED_PIXELS = 1 << 18
+_STACK_IN_USE = threading.Lock()
 
 
 class TiffSource(Source):
     """Holds no open file, and is pickled as its path."""
 
-    def __init__(self, origin: Path | bytes, page: int | None, level: int | None = None) -> None:
-        self._origin, self._page, self._level = origin, page, level
-        with (
-            decoding(),
-            self._open() as file,
-            tifffile.TiffFile(file, _multifile=False) as tiff,
-        ):
-            if not tiff.pages:
-                raise HuecutError("the TIFF file is truncated")
-            found = pictures(tiff)
+    def __init__(
+        self,
+        origin: Path | bytes,
+        page: int | None,
+        planes_as_bands: bool = False,
+        level: int | None = None,
+    ) -> None:
+        self._origin, self._choice, self._level = origin, (page, planes_as_bands), level
+        with decoding(), _parsed(origin, page, planes_as_bands) as (tiff, found):
             check_complete(tiff, found[min(page or 1, len(found)) - 1])
             picture = found[choose_page(len(found), page)]
             planes = picture.planes if level is None else [picture.levels[level]]
-            self.header = describe(tiff, planes)
+            self.header = describe(tiff, planes, picture.facts, origin)
             self._planes = [_Directory(plane) for plane in planes]
             self._mask = None if picture.mask is None else _Directory(picture.mask)
-            self._levels = len(picture.levels)
+            self._levels, self._mask_file = len(picture.levels), None
+        if level is None and not self._mask and (beside := sidecar(origin, ".msk")):
+            with naming(f"its mask {beside.name}"):
+                self._mask_file = TiffSource(beside, 1)
+                if self._mask_file.header.shape != self.header.shape:
+                    raise HuecutError("it is not of the image's size")
         if 0 in self.header.shape:
             raise HuecutError("the image is empty")
         self.chunk = self._planes[0].chunk
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return TiffSource, (self._origin, self._page, self._level)
-
-    def _open(self) -> BinaryIO:
-        origin = self._origin
-        return io.BytesIO(origin) if isinstance(origin, bytes) else origin.open("rb")
+        return TiffSource, (self._origin, *self._choice, self._level)
 
     def overviews(self) -> list[Source]:
         header = self.header
-        if self._mask or header.no_data is not None or header.alpha or header.model == "palette":
+        marks = self._mask, self._mask_file, header.no_data, header.no_data_color, header.alpha
+        if header.model == "palette" or any(mark is not None for mark in marks):
             return []  # Their smaller copies blend what is left out with what counts.
-        return [TiffSource(self._origin, self._page, level) for level in range(self._levels)]
+        return [TiffSource(self._origin, *self._choice, level) for level in range(self._levels)]
 
     def read(self, window: Window) -> Samples:
         shape = window.height, window.width
         samples = np.empty((*shape, self.header.bands), self.header.dtype)
         present = None
-        with decoding(), self._open() as file:
+        with decoding(), _open(self._origin) as file:
             parts = np.split(samples, len(self._planes), axis=2)
             holes = [
                 hole
@@ -73,6 +78,8 @@ class TiffSource(Source):
                 flags = np.empty((*shape, 1), self._mask.dtype)
                 self._mask.read_into(file, window, flags)
                 present = flags[..., 0] != 0
+        if self._mask_file:
+            present = self._mask_file.read(window)[0].any(axis=2)
         if holes and present is None:
             present = np.ones(shape, np.bool_)
         for hole in holes:
@@ -80,14 +87,40 @@ class TiffSource(Source):
         return samples, present
 
 
-def _decoder(page: Any) -> Callable[[bytes, int], np.ndarray]:
-    """From a tile's or strip's bytes and index to its (h, w, samples), with no file open."""
-    key, tables = page.keyframe, page.jpegtables
-    if key.compression == tifffile.COMPRESSION.JPEG and key.shaped[0] > 1:
-        # Each plane is a grey JPEG, which tifffile would ask for as RGB.
-        return lambda data, _: imagecodecs.jpeg_decode(data, tables=tables)[..., None]
-    decode = partial(key.decode, jpegtables=tables, jpegheader=key.jpegheader)
-    return lambda data, index: decode(data, index)[0][0]
+def _open(origin: Path | bytes) -> BinaryIO:
+    return io.BytesIO(origin) if isinstance(origin, bytes) else origin.open("rb")
+
+
+@contextmanager
+def _parsed(
+    origin: Path | bytes, page: int | None, planes_as_bands: bool
+) -> Iterator[tuple[Any, list[Picture]]]:
+    """The open file and its pictures. A stack is parsed once, not again for each of its pages."""
+    if isinstance(origin, bytes) or (page or 1) == 1:
+        with _open(origin) as file, _tiff_file(file) as tiff:
+            yield tiff, pictures(tiff, planes_as_bands)
+        return
+    state = origin.stat()
+    with _STACK_IN_USE:
+        version = state.st_ino, state.st_size, state.st_mtime_ns, state.st_ctime_ns
+        tiff, found = _stack(origin, version, planes_as_bands)
+        tiff.filehandle.open()
+        with tiff:
+            yield tiff, found
+
+
+@lru_cache(maxsize=1)
+def _stack(path: Path, version: object, planes_as_bands: bool) -> tuple[Any, list[Picture]]:
+    with _tiff_file(path) as tiff:
+        return tiff, pictures(tiff, planes_as_bands)
+
+
+def _tiff_file(file: BinaryIO | Path) -> Any:
+    tiff = tifffile.TiffFile(file, _multifile=False)
+    if not tiff.pages:
+        tiff.close()
+        raise HuecutError("the TIFF file is truncated")
+    return tiff
 
 
 class _Directory:
@@ -98,7 +131,7 @@ class _Directory:
         self.offsets, self.counts = page.dataoffsets, page.databytecounts
         self.planes, _, self.height, self.width, self.depth = key.shaped
         self.dtype, self.stored_dtype = key.dtype, key.dtype.newbyteorder(key.parent.byteorder)
-        self.decode = _decoder(page)
+        self.decode = decoder(page)
         rows = key.tilelength if key.is_tiled else min(key.rowsperstrip, self.height) or self.height
         self.segment = rows, key.tilewidth if key.is_tiled else self.width
         self.down, self.across = -(-self.height // rows), -(-self.width // self.segment[1])

@@ -1,6 +1,5 @@
-"""Which of a TIFF's directories are pages, and what their tags say."""
+"""Which of a TIFF's directories are pages, and whether all of them are there."""
 
-import re
 import struct
 from typing import Any, NamedTuple
 
@@ -8,35 +7,44 @@ import numpy as np
 import tifffile
 
 from huecut.errors import HuecutError
-from huecut.io.read.source import Header, known_orientation
-from huecut.raster import Georeference
+from huecut.io.read.formats.microscopy import PREVIEW, Facts, facts_of
 
-_PREVIEW = re.compile(r"(thumbnail|label|macro|overview|preview)( ?image)?", re.IGNORECASE)
 _SLIDES = {"svs", "ndpi", "bif", "philips"}  # The first series is the slide.
-_GEO_TAGS = (33550, 33922, 34264, 34735, 34736, 34737, 50844)
-_NO_DATA, _PROFILE, _ORIENTATION, _MAX_SAMPLE = 42113, 34675, 274, 281
-_JPEG = {6, 7, 33007, 34892}
-_JPEG_2000 = {33003, 33004, 33005, 34712}
-_MODELS = {0: "inverted", 1: "plain", 2: "plain", 3: "palette", 4: "plain", 5: "cmyk", 6: "ycbcr"}
 
 
 class Picture(NamedTuple):
     planes: list[Any]  # tifffile's pages: one, or one for each channel of a microscope's image
     mask: Any = None  # GDAL's internal mask
     levels: tuple[Any, ...] = ()  # smaller copies of a picture of one plane
+    facts: Facts = Facts()
 
 
-def pictures(tiff: Any) -> list[Picture]:
-    """The file's pages, as a user counts them: no previews, pyramid levels, masks or channels."""
-    if tiff.is_ome or tiff.is_imagej or tiff.is_qpi or tiff.is_scn or _names_channels(tiff):
-        wanted = [series for series in tiff.series if not _PREVIEW.fullmatch(series.name)]
-        return [picture for series in wanted or tiff.series for picture in _of_series(series)]
+class _Plane(NamedTuple):
+    """One of a stack that has a single directory, as ImageJ writes past 4 GB."""
+
+    keyframe: Any
+    dataoffsets: tuple[int, ...]
+    databytecounts: tuple[int, ...]
+    jpegtables: None = None
+
+
+def pictures(tiff: Any, planes_as_bands: bool) -> list[Picture]:
+    """The file's pages, as a user counts them: no previews, pyramid levels, masks or channels.
+
+    With `planes_as_bands`, a grey stack's innermost axis is taken for channels.
+    """
+    if tiff.is_ome or tiff.is_imagej or tiff.is_qpi or tiff.is_scn or _is_shaped_stack(tiff):
+        wanted = [series for series in tiff.series if not PREVIEW.fullmatch(series.name)]
+        parts = (_of_series(tiff, series, planes_as_bands) for series in wanted or tiff.series)
+        return [picture for part in parts for picture in part]
     if any(getattr(tiff, f"is_{kind}") for kind in _SLIDES):
-        return _of_series(tiff.series[0])
+        return _of_series(tiff, tiff.series[0], planes_as_bands)
     directories = [page.aspage() for page in tiff.pages]
     mains = [page for page in directories if not (page.is_reduced or page.is_mask)]
     mains = mains or directories[:1]
     mains = [mains[0], *(page for page in mains[1:] if not _is_level(page, mains[0]))]
+    if planes_as_bands and len(mains) > 1 and _are_alike_and_grey(mains):
+        return [Picture(mains)]
     if len(mains) == 1:
         directories += [page.aspage() for page in mains[0].pages or ()]
     masks = {page.index: page for page in directories if page.is_mask and not page.is_reduced}
@@ -50,8 +58,19 @@ def pictures(tiff: Any) -> list[Picture]:
     return found
 
 
-def _names_channels(tiff: Any) -> bool:
-    return tiff.is_shaped and "C" in tiff.series[0].axes
+def _is_shaped_stack(tiff: Any) -> bool:
+    """Whether only tifffile's own description tells how its planes make up pictures."""
+    if not tiff.is_shaped or (
+        len(tiff.pages) == 1 and "truncated" not in tiff.pages[0].description
+    ):
+        return False
+    series = tiff.series[0]
+    return "C" in series.axes or series.is_truncated or series.ndim > series.keyframe.ndim + 1
+
+
+def _are_alike_and_grey(pages: list[Any]) -> bool:
+    kinds = {(page.shape, page.dtype, page.photometric) for page in pages}
+    return len(kinds) == 1 and pages[0].samplesperpixel == 1 and pages[0].photometric != 3
 
 
 def _is_level(page: Any, main: Any) -> bool:
@@ -65,16 +84,30 @@ def _is_level(page: Any, main: Any) -> bool:
     )
 
 
-def _of_series(series: Any) -> list[Picture]:
-    planes = list(series.pages)
-    if any(plane is None for plane in planes) or len(planes) * series.keyframe.size != series.size:
+def _of_series(tiff: Any, series: Any, planes_as_bands: bool) -> list[Picture]:
+    planes, key, facts = list(series.pages), series.keyframe, facts_of(tiff, series)
+    if series.is_truncated and series.dataoffset is not None:
+        starts = range(0, series.nbytes, key.nbytes)
+        planes = [
+            _Plane(key, tuple(start + offset for offset in key.dataoffsets), key.databytecounts)
+            for start in starts
+        ]
+    stated = tiff.imagej_metadata.get("images", 0) if tiff.is_imagej else 0
+    is_short = (
+        len(planes) * key.size != series.size or stated > len(tiff.pages) * key.samplesperpixel
+    )
+    if any(plane is None for plane in planes) or (is_short and not series.is_truncated):
         raise HuecutError("some of its planes are missing: it is truncated, or one file of several")
     if len(planes) == 1:
-        return [Picture(planes, None, tuple(level.keyframe for level in series.levels[1:]))]
-    outer = series.axes[: series.ndim - series.keyframe.ndim]
+        return [Picture(planes, None, tuple(level.keyframe for level in series.levels[1:]), facts)]
+    outer = series.axes[: series.ndim - key.ndim]
     places = np.arange(len(planes)).reshape(series.shape[: len(outer)])
-    places = np.moveaxis(places, outer.index("C"), -1) if "C" in outer else places[..., None]
-    return [Picture([planes[i] for i in row]) for row in places.reshape(-1, places.shape[-1])]
+    if "C" in outer:
+        places = np.moveaxis(places, outer.index("C"), -1)
+    elif not (planes_as_bands and key.samplesperpixel == 1):
+        places = places[..., None]
+    rows = places.reshape(-1, places.shape[-1])
+    return [Picture([planes[i] for i in row], facts=facts) for row in rows]
 
 
 def check_complete(tiff: Any, picture: Picture) -> None:
@@ -97,6 +130,8 @@ def check_complete(tiff: Any, picture: Picture) -> None:
 def _has_tag_past_the_end(tiff: Any, directory: int) -> bool:
     """tifffile drops such a tag, and with it perhaps the palette, profile or channel layout."""
     layout, file = tiff.tiff, tiff.filehandle
+    if layout.is_ndpi:  # Its offsets are split in two, and it has no such tags.
+        return False
     file.seek(directory)
     (count,) = struct.unpack(layout.tagnoformat, file.read(layout.tagnosize))
     entry = f"{tiff.byteorder}HH" + 2 * layout.offsetformat[-1]
@@ -105,88 +140,3 @@ def _has_tag_past_the_end(tiff: Any, directory: int) -> bool:
         if size > layout.offsetsize and offset + size > file.size:
             return True
     return False
-
-
-def describe(tiff: Any, planes: list[Any]) -> Header:
-    page = planes[0].keyframe
-    if page.dtype is None or page.dtype.kind not in "buif" or page.imagedepth > 1:
-        raise HuecutError("TIFF volumes and complex samples are not supported")
-    if page.photometric not in _MODELS or not isinstance(page.bitspersample, int):
-        kind = getattr(page.photometric, "name", page.photometric)
-        raise HuecutError(f"this kind of TIFF colour ({kind}) is not supported: save it as RGB")
-    bands = page.samplesperpixel * len(planes)
-    model = _MODELS[page.photometric] if len(planes) == 1 else "plain"
-    is_rgb = page.photometric in (2, 6) and len(planes) == 1
-    if model == "ycbcr" and page.compression in _JPEG | _JPEG_2000 and page.planarconfig == 1:
-        model = "plain"  # The codec converts it.
-    extras = list(page.extrasamples) if len(planes) == 1 else []
-    extras = [2] if is_rgb and bands == 4 and not extras else extras
-    kinds = dict(zip(range(bands - len(extras), bands), extras, strict=True))
-    alpha = next((band for band, kind in kinds.items() if kind in (1, 2) and band > 0), None)
-    others = tuple(band for band in range(bands) if band != alpha)
-    wanted = 3 if is_rgb else {"cmyk": 4, "palette": 1}.get(model, len(others))
-    if len(others) < wanted:
-        raise HuecutError(f"its colour model needs {wanted} samples a pixel, and it has {bands}")
-    unused = f'only the first {wanted} of {bands} bands are colour; bands="all" reads the rest too'
-    notes = [unused] if is_rgb and len(others) > wanted else []
-    if absent := sum(plane.databytecounts.count(0) for plane in planes):
-        notes.append(f"{absent} of its tiles or strips were never written, and are left out")
-    no_data = page.tags.valueof(_NO_DATA)
-    georeference = _georeference(tiff.pages.first)
-    return Header(
-        shape=(page.imagelength, page.imagewidth),
-        bands=bands,
-        dtype=page.dtype,
-        colors=others[:wanted],
-        model=model,
-        alpha=alpha,
-        premultiplied=kinds.get(alpha or 0) == 1,
-        bits=_bits(tiff, page),
-        palette=_palette(page.colormap) if model == "palette" else None,
-        no_data=None if no_data in (None, "") else _as_stored(no_data, page.dtype),
-        profile=page.tags.valueof(_PROFILE),
-        # GIS software ignores the orientation, and the georeference describes the stored grid.
-        orientation=1 if georeference else known_orientation(page.tags.valueof(_ORIENTATION)),
-        georeference=georeference,
-        is_lossy=page.compression in _JPEG,
-        is_measurement=tiff.is_imagej or tiff.is_shaped,
-        notes=tuple(notes),
-    )
-
-
-def _bits(tiff: Any, page: Any) -> int | None:
-    if page.dtype.kind != "u":
-        return None
-    if page.bitspersample < 8 * page.dtype.itemsize:
-        return page.bitspersample
-    stated = re.search(r'SignificantBits="(\d+)"', tiff.ome_metadata or "")
-    whites = {2**bits - 1: bits for bits in range(9, 16)}
-    bits = int(stated[1]) if stated else whites.get(np.max(page.tags.valueof(_MAX_SAMPLE, 0)), 0)
-    return bits if 8 <= bits < page.bitspersample else None
-
-
-def _as_stored(no_data: str, dtype: np.dtype) -> float:
-    """The tag is text, and float32's lowest value is often written with too few digits."""
-    value = float(no_data.replace(",", "."))
-    if dtype.kind != "f" or not np.isfinite(value):
-        return value
-    largest = float(np.finfo(dtype).max)
-    return float(np.sign(value) * largest if abs(value) > 0.99999 * largest else dtype.type(value))
-
-
-def _palette(colormap: np.ndarray) -> np.ndarray:
-    levels = colormap.T >> 8 if colormap.max() > 255 else colormap.T  # Old writers stored 0..255.
-    return np.column_stack([levels, np.full(len(levels), 255)]).astype(np.uint8)
-
-
-def _georeference(page: Any) -> Georeference | None:
-    tags = []
-    for tag in (page.tags[code] for code in _GEO_TAGS if code in page.tags):
-        if isinstance(tag.value, str):  # As stored: the keys point into it by position.
-            page.parent.filehandle.seek(tag.valueoffset)
-            value = page.parent.filehandle.read(tag.count)
-        else:
-            value = tuple(np.ravel(tag.value).tolist())
-        tags.append((tag.code, int(tag.dtype), len(value), value, True))
-    is_placed = any(tag[0] in (33922, 34264, 50844) for tag in tags)
-    return Georeference(tuple(tags)) if is_placed else None
