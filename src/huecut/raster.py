@@ -62,14 +62,22 @@ class Provenance:
     full_shape: tuple[int, int] | None = None  # if reduced: the last row and column end there
     notes: tuple[str, ...] = ()  # for the user: an inferred range, an ignored profile
 
+    @property
+    def has_end_levels(self) -> bool:
+        """Whether levels 0 and 255 stand for black and white, outside the working range."""
+        return min(self.working_range or [self.value_range])[0] > self.value_range[0]
+
     def true_colors(self, colors: np.ndarray) -> np.ndarray:
         """(..., 3) uint8 colours of a raster's pixels, as they are between black and white."""
         if self.working_range is None:
             return colors
         lows, highs = shown_as_rgb(np.transpose(self.working_range))
         black, white = self.value_range
-        stored = lows + (colors + 0.5) * (highs - lows) / 256
-        return ((stored - black) * 256 / (white - black)).clip(0, 255).astype(np.uint8)
+        stored = lows + (np.arange(256)[:, None] + 0.5) * (highs - lows) / 256
+        table = ((stored - black) * 256 / (white - black)).clip(0, 255).astype(np.uint8)
+        if self.has_end_levels:
+            table[0], table[255] = 0, 255
+        return table[colors, np.arange(3)]
 
 
 @dataclass(frozen=True)

@@ -105,6 +105,17 @@ def test_what_is_clearly_above_the_noise_is_found_in_its_true_colours(image):
     assert np.abs(shown + 0.5 - true).max() <= 1
 
 
+@pytest.mark.parametrize("name", ["grey", "colour", "float"])
+def test_padding_and_saturation_do_not_hide_narrow_data(name):
+    image = NARROW[name].copy()
+    image[:20], image[-10:] = 0, 1 if name == "float" else 65535
+    result = huecut.fit(image).apply(image)
+    assert result.areas.tolist() == [34000 - DISC.sum(), DISC.sum(), 4000, 2000]
+    assert "clipped" not in said(result)
+    shown = result.provenance.true_colors(read(image).pixels[[0, -1], 0])
+    assert shown.tolist() == [[0] * 3, [255] * 3]
+
+
 def test_white_may_be_zero_in_narrow_data(tmp_path):
     tifffile.imwrite(tmp_path / "a.tif", 65535 - NARROW["grey"], photometric="miniswhite")
     inverted, plain = read(tmp_path / "a.tif"), read(NARROW["grey"])

@@ -148,10 +148,13 @@ def test_slices_are_bands_when_bands_are_asked_for(options):
         read_tiff(PLANES, **options)
 
 
-@pytest.mark.parametrize(("compression", "photometric"), [(33003, "rgb"), (34712, "ycbcr")])
-def test_ycbcr_in_jpeg_2000_is_converted(compression, photometric):
+@pytest.mark.parametrize(
+    ("compression", "photometric", "mct"),
+    [(33003, "rgb", False), (33003, "rgb", True), (34712, "ycbcr", False)],
+)
+def test_ycbcr_in_jpeg_2000_is_converted(compression, photometric, mct):
     stored = np.asarray(Image.fromarray(PHOTO).convert("YCbCr"))
-    tile = imagecodecs.jpeg2k_encode(stored, codecformat="j2k", mct=False)
+    tile = imagecodecs.jpeg2k_encode(stored, codecformat="j2k", mct=mct)
     layout = {"shape": PHOTO.shape, "dtype": "u1", "tile": PHOTO.shape[:2], "subsampling": (1, 1)}
     raster = read_tiff(iter([tile]), compression=compression, photometric=photometric, **layout)
     assert np.abs(raster.pixels - PHOTO.astype(int)).max() <= 3

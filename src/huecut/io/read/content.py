@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from huecut.errors import HuecutError
-from huecut.io.read.survey import FAR, SLIGHTLY, Extent
+from huecut.io.read.survey import FAR, SLIGHTLY, Extent, is_black_or_white
 from huecut.raster import Range
 
 OUTLIER_SHARE = 0.0035  # at each end, as in Fiji's Enhance Contrast
@@ -23,7 +23,7 @@ _NOISE_LEVELS = 4  # A deviation gets at most this many levels, or noise would b
 _TEXTURE_LEVELS = 16  # The same for a dark picture, whose fine texture passes for noise.
 _LOWER_QUARTILE_GAP = 0.4506  # between two normal values, in deviations
 _NARROW = 1 / 4  # of black to white: data that spans less gets a working range
-_NARROW_WITH_PROFILE = 1 / 16  # less, since it costs the profile
+_VERY_NARROW = 1 / 16  # the same, where that has a cost, such as a colour profile
 _MARGIN = 1.25
 
 # What stands out from the noise, from the most telling to the least.
@@ -67,13 +67,33 @@ def find_content(extent: Extent, kind: SampleKind) -> Content | None:
     if extent.sample is None or not len(extent.sample.places):
         return None
     _, values, beside = extent.sample
+    content = _content_of(values, beside, extent.low, extent.high, kind)
+    if content.is_copy or not (extent.low == 0 or extent.high in (1, *_WHITES)):
+        return content
+    # Black padding, or a saturated patch, must not hide narrow data. Each gets an end level.
+    white = _white(content)[0]
+    is_end = is_black_or_white(values, (0, white))
+    rest = values[~is_end] if is_end.mean() > OUTLIER_SHARE else values[:0]
+    if len(rest) < _FEWEST_LEVELS:
+        return content
+    inner = _content_of(rest, beside[~is_end], float(rest.min()), float(rest.max()), kind)
+    span = np.ptp(inner.kept, axis=0).max()
+    is_lost = span < white * _VERY_NARROW and span < _NARROW * inner.kept.min()
+    return (
+        inner if is_lost and inner.stands_out == _PICTURE and _white(inner)[0] == white else content
+    )
+
+
+def _content_of(
+    values: np.ndarray, beside: np.ndarray, low: float, high: float, kind: SampleKind
+) -> Content:
     ordered, count = np.sort(values.T, axis=1).T, len(values)
     few = max(int(OUTLIER_SHARE * count), min(_FEW_PIXELS, count // 100))
     bulk, core = (ordered[[k, -1 - k]] for k in (int(OVERSHOOT_SHARE * count), few))
-    whole = np.repeat([[extent.low], [extent.high]], values.shape[1], axis=1)
+    whole = np.repeat([[low], [high]], values.shape[1], axis=1)
     noise = _noise(values - beside, float(np.abs(core).max()), kind.dtype)
     own_white = _own_white(ordered[few : count - few])
-    content = Content(kind, bulk, core, core, extent.high, noise, _PICTURE, own_white)
+    content = Content(kind, bulk, core, core, high, noise, _PICTURE, own_white)
     exact = content._replace(core=whole, kept=whole)
     if (copy := _as_copy(exact, np.append(ordered.T, whole[:, 0]))).is_copy:
         return copy
@@ -88,7 +108,7 @@ def find_content(extent: Extent, kind: SampleKind) -> Content | None:
         reach = _NOISE_SPAN * noise / 2
         if np.abs(sparse - core).max() > reach:
             content = content._replace(kept=sparse, stands_out=_SPARSE_PATCHES)
-        elif max(core.min() - extent.low, extent.high - core.max()) > reach:
+        elif max(core.min() - low, high - core.max()) > reach:
             content = content._replace(kept=whole, stands_out=_SINGLE_PIXELS)
         else:
             content = content._replace(stands_out=_NOTHING)
@@ -224,7 +244,7 @@ def _working_range(content: Content, white: float) -> tuple[Range, ...] | None:
     kind, kept = content.kind, content.kept
     lows, highs = white - kept[::-1] if kind.is_inverted else kept
     span, top = float((highs - lows).max()), float(highs.max())
-    is_narrow = span < white * (_NARROW_WITH_PROFILE if kind.has_profile else _NARROW)
+    is_narrow = span < white * (_VERY_NARROW if kind.has_profile else _NARROW)
     if content.is_copy or content.stands_out == _NOTHING or not (is_narrow and kind.can_narrow):
         return None
     is_dark = lows.min() >= -span / 32 and span >= _NARROW * top  # Black and hues then stay.

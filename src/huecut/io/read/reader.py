@@ -25,9 +25,10 @@ from huecut.io.read.ranges import (
 )
 from huecut.io.read.samples import map_strips, packed, select, to_bytes
 from huecut.io.read.source import ArraySource, Header, check_size, naming, read_turned, turned_shape
-from huecut.io.read.survey import Extent, count_beyond, extremes, sample_pixels
+from huecut.io.read.survey import Extent, count_beyond, extremes, is_black_or_white, sample_pixels
 from huecut.io.read.validity import (
     Flags,
+    both,
     greatest_opacity,
     is_finite,
     is_not_ignored,
@@ -213,7 +214,10 @@ class Reader:
         tally = extent.tally.copy()
         if any(extent.low < low or extent.high > high for low, high in ranges):
             widened = np.broadcast_to(values, (*values.shape[:2], len(ranges)))
-            tally += count_beyond(widened[own], None if valid is None else valid[own], ranges)
+            counted = None if valid is None else valid[own]
+            if self._provenance().has_end_levels:
+                counted = both(counted, ~is_black_or_white(values[own], (black, white)))
+            tally += count_beyond(widened[own], counted, ranges)
         pixels = self._pixels(values, ranges)
         if self.options.ignore:
             true = self._pixels(values, ((black, white),)) if self._working_range else pixels

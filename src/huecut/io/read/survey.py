@@ -82,6 +82,15 @@ def count_beyond(
     return sum(map_strips(of_strip, values.shape), Counter())
 
 
+def is_black_or_white(values: np.ndarray, value_range: Range) -> np.ndarray:
+    """For each pixel of (..., bands) `values`."""
+    first = values[..., 0]
+    flags = (first == value_range[0]) | (first == value_range[1])
+    for band in range(1, values.shape[-1]):
+        flags &= values[..., band] == first
+    return flags
+
+
 def _counted(values: np.ndarray, valid: np.ndarray | None, rows: slice) -> np.ndarray:
     strip = contiguous(values[rows], values.dtype).reshape(-1, values.shape[2])
     if valid is None or valid[rows].all():

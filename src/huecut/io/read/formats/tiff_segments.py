@@ -34,7 +34,7 @@ def decoder(page: Any) -> Decoder:
         return partial(_lerc, bands)
     is_ycbcr = compression == _APERIO_YCBCR or key.photometric == _YCBCR
     if compression in JPEG_2000 and is_ycbcr and bands == 3:
-        return _ycbcr_jpeg_2000
+        return partial(_ycbcr_jpeg_2000, compression == _APERIO_YCBCR)
     decode = partial(key.decode, jpegtables=tables, jpegheader=key.jpegheader)
     return lambda data, index: decode(data, index)[0][0]
 
@@ -61,15 +61,13 @@ def _lerc(bands: int, data: bytes, _: int) -> np.ndarray:
     return np.dstack([values, shown * np.uint8(255)])
 
 
-def _ycbcr_jpeg_2000(data: bytes, _: int) -> np.ndarray:
+def _ycbcr_jpeg_2000(is_aperio: bool, data: bytes, _: int) -> np.ndarray:
     """The codec converts YCbCr only where the stream itself shows that it is."""
-    facts = imagecodecs.jpeg2k_info(data)
-    if (
-        facts["mct"]
-        or facts["subsampling"]
-        or facts["colorspace"] == imagecodecs.JPEG2K.CLRSPC.SYCC
-    ):
-        return imagecodecs.jpeg2k_decode(data)
-    stored, middle = imagecodecs.jpeg2k_decode(data), 2 ** (facts["bitspersample"] - 1)
+    facts, stored = imagecodecs.jpeg2k_info(data), imagecodecs.jpeg2k_decode(data)
+    # Other writers say YCbCr of the stream's own colour transform, which the codec undoes too.
+    is_rgb = facts["subsampling"] or (facts["mct"] and not is_aperio)
+    if is_rgb or facts["colorspace"] == imagecodecs.JPEG2K.CLRSPC.SYCC:
+        return stored
+    middle = 2 ** (facts["bitspersample"] - 1)
     colors = (stored - np.array([0, middle, middle], np.float32)) @ _FROM_YCBCR
     return np.rint(colors).clip(0, 2 * middle - 1).astype(stored.dtype)
