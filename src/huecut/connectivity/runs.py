@@ -23,6 +23,10 @@ class Runs(NamedTuple):
     def lengths(self) -> np.ndarray:
         return self.stops - self.starts
 
+    def take(self, which: np.ndarray) -> Runs:
+        """The runs that an array of indices or of flags picks."""
+        return Runs(self.starts[which], self.stops[which], self.shape)
+
     def shares_of_work(self) -> list[slice]:
         threads = max(1, self.shape[0] * self.shape[1] // _PIXELS_A_THREAD)
         return spans(len(self.starts), 1, threads)
@@ -56,39 +60,71 @@ def encode(labels: np.ndarray, breaks: np.ndarray | None = None) -> tuple[Runs, 
     return Runs(starts, stops, (height, width)), values
 
 
+def coalesce(runs: Runs, owners: np.ndarray | None = None) -> Runs:
+    """The same pixels in the fewest runs; with `owners`, the fewest that each have one owner."""
+    starts, stops, shape = runs
+    is_break = np.ones(len(starts) + 1, np.bool_)
+    meeting = np.flatnonzero(starts[1:] == stops[:-1]) + 1
+    is_break[meeting] = starts[meeting] % shape[1] == 0
+    if owners is not None:
+        is_break[1:-1] |= owners[1:] != owners[:-1]
+    return Runs(starts.compress(is_break[:-1]), stops.compress(is_break[1:]), shape)
+
+
+def in_raster_order(parts: list[Runs]) -> tuple[Runs, np.ndarray]:
+    """Several lists of one image's runs as one, and where each run was in their concatenation."""
+    starts, stops, shapes = zip(*parts, strict=True)
+    runs = Runs(np.concatenate(starts), np.concatenate(stops), shapes[0])
+    order = np.argsort(runs.starts, kind="stable")
+    return runs.take(order), order
+
+
 @kernel
 def _contacts(
-    starts: np.ndarray, stops: np.ndarray, width: int, pairs: np.ndarray, lengths: np.ndarray
+    starts: np.ndarray,
+    stops: np.ndarray,
+    width: int,
+    reach: int,
+    pairs: np.ndarray,
+    lengths: np.ndarray,
 ) -> int:
     count = first = row_end = 0
     for run in range(len(starts)):
         start, stop = starts[run], stops[run]
-        while stops[first] + width <= start:
+        begins_row = start >= row_end
+        if begins_row:
+            row_end = (start // width + 1) * width
+        while stops[first] + width <= max(start - reach, row_end - width):
             first += 1
         above = first
-        while starts[above] + width < stop:
+        while starts[above] + width < min(stop + reach, row_end):
             pairs[count, 0], pairs[count, 1] = above, run
             lengths[count] = min(stops[above] + width, stop) - max(starts[above] + width, start)
             count += 1
             above += 1
-        if start >= row_end:
-            row_end = (start // width + 1) * width
-        elif stops[run - 1] == start:
+        if not begins_row and stops[run - 1] == start:
             pairs[count, 0], pairs[count, 1], lengths[count] = run - 1, run, 1
             count += 1
     return count
 
 
-def contacts(runs: Runs) -> tuple[np.ndarray, np.ndarray]:
+def contacts(runs: Runs, corners: bool = False) -> tuple[np.ndarray, np.ndarray]:
     """(m, 2) pairs of runs that touch along a side, and (m,) how many pixels long that side is.
+
+    With `corners`, runs that meet only at a corner are pairs too, of length 0.
 
     Each run comes second in its pairs: with those above it, then with the one on its left. Stored
     models' `min_size` depends on that order.
     """
-    pairs = np.empty((3 * len(runs.starts), 2), np.int32)
+    pairs = np.empty(((3 + 2 * corners) * len(runs.starts), 2), np.int32)
     lengths = np.empty(len(pairs), np.int32)
-    count = _contacts(runs.starts, runs.stops, runs.shape[1], pairs, lengths)
+    count = _contacts(runs.starts, runs.stops, runs.shape[1], int(corners), pairs, lengths)
     return pairs[:count], lengths[:count]
+
+
+def pieces(runs: Runs, corners: bool = False) -> tuple[np.ndarray, int]:
+    """Each run's connected piece, from 0 in raster order, and how many there are."""
+    return join(contacts(runs, corners)[0], len(runs.starts))[:2]
 
 
 class Components(NamedTuple):
@@ -125,9 +161,14 @@ def _paint(
             flat[position] = label
 
 
-def paint(runs: Runs, owners: np.ndarray, table: np.ndarray) -> np.ndarray:
-    """The image, of `table`'s type, in which run i holds `table[owners[i]]` and the rest 0."""
-    image = np.zeros(runs.shape, table.dtype)
+def paint(
+    runs: Runs, owners: np.ndarray, table: np.ndarray, onto: np.ndarray | None = None
+) -> np.ndarray:
+    """The image, of `table`'s type, in which run i holds `table[owners[i]]`.
+
+    The rest is 0, or as it was in `onto`.
+    """
+    image = np.zeros(runs.shape, table.dtype) if onto is None else onto
     parallel_map(
         lambda part: _paint(
             runs.starts[part], runs.stops[part], owners[part], table, image.ravel()

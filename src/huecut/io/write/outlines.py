@@ -1,6 +1,7 @@
 """A label image as polygons along its pixels' edges, valid in the sense of GEOS and QuPath."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -27,21 +28,34 @@ class Outlines(NamedTuple):
     polygons: np.ndarray  # polygon j is rings polygons[j]:polygons[j + 1]
     labels: np.ndarray  # label k is polygons labels[k]:labels[k + 1]
 
-    def of_label(self, label: int) -> Outlines:
-        polygons = self.polygons[self.labels[label] : self.labels[label + 1] + 1]
+    def of_labels(self, first: int, stop: int) -> Outlines:
+        """Those of a range of labels, which are then counted from 0."""
+        labels = self.labels[first : stop + 1]
+        polygons = self.polygons[labels[0] : labels[-1] + 1]
         rings = self.rings[polygons[0] : polygons[-1] + 1]
-        return Outlines(
-            self.points[rings[0] : rings[-1]],
-            rings - rings[0],
-            polygons - polygons[0],
-            np.array([0, len(polygons) - 1]),
-        )
+        points = self.points[rings[0] : rings[-1]]
+        return Outlines(points, rings - rings[0], polygons - polygons[0], labels - labels[0])
+
+    def of_label(self, label: int) -> Outlines:
+        return self.of_labels(label, label + 1)
+
+    def joined(self, tokens: np.ndarray) -> Iterator[str]:
+        """Each label's text, from an object array with a row of texts for each point."""
+        for start, stop in pairwise(self.rings[self.polygons[self.labels]].tolist()):
+            yield "".join(tokens[start:stop].ravel().tolist())
 
 
 def outline(labelling: Labelling, simplify: float) -> Outlines:
     """`simplify` is in the file's own pixels. Simplified neighbours still share their borders."""
     count, factor = len(labelling.areas), labelling.provenance.reduction
     labels = _without_specks(labelling, round(min((simplify / factor) ** 2, labelling.labels.size)))
+    return trace(labels, count, factor, full_shape(labelling), simplify)
+
+
+def trace(
+    labels: np.ndarray, count: int, factor: int, full_shape: tuple[int, int], simplify: float
+) -> Outlines:
+    """The outlines of labels 0..count, each pixel `factor` wide, cut to `full_shape`."""
     height, width = labels.shape
     pieces = np.zeros((height + 2, width + 2), np.int32)
     runs, classes = encode(labels.astype(label_dtype(count + 1)) + 1)  # Label 0 has pieces too.
@@ -65,7 +79,7 @@ def outline(labelling: Labelling, simplify: float) -> Outlines:
     moved = np.repeat(starts[order] - rings[:-1], sizes[order])
     moved += np.arange(len(moved))
     points = points.take(moved, axis=0)
-    full_height, full_width = full_shape(labelling)
+    full_height, full_width = full_shape
     if simplify:
         xs = np.minimum(np.arange(width + 1.0) * factor, full_width)
         ys = np.minimum(np.arange(height + 1.0) * factor, full_height)

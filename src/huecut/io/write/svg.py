@@ -1,7 +1,10 @@
 """SVG with one path for each label that occurs, filled with its typical colour."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from html import escape
 from pathlib import Path
+from typing import TextIO
 
 import numpy as np
 
@@ -13,32 +16,38 @@ from huecut.labelling import Labelling
 
 def write_svg(labelling: Labelling, path: Path, *, simplify: float) -> None:
     height, width = full_shape(labelling)
-    outlines = outline(labelling, simplify)
+    left_out, *paths = path_data(outline(labelling, simplify))
+    with svg_file(path, height, width) as file:
+        if np.count_nonzero(labelling.areas) > 1:
+            # A renderer that smooths edges regardless would let the page show between neighbours.
+            color = hex_color(labelling.palette[labelling.areas.argmax()])
+            ground = f"M0 0h{width}v{height}H0z{left_out}"
+            file.write(f'<path id="ground" fill="{color}" d="{ground}"/>\n')
+        for row in np.flatnonzero(labelling.areas).tolist():
+            color, name = hex_color(labelling.palette[row]), labelling.names[row]
+            file.write(path_element(f"label-{row + 1}", color, paths[row], name))
+
+
+@contextmanager
+def svg_file(path: Path, height: int, width: int) -> Iterator[TextIO]:
     with text_file(path) as file:
         file.write(
             f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" '
             f'height="{height}" viewBox="0 0 {width} {height}" '
             'fill-rule="evenodd" shape-rendering="crispEdges">\n'
         )
-        if np.count_nonzero(labelling.areas) > 1:
-            # A renderer that smooths edges regardless would let the page show between neighbours.
-            ground = f"M0 0h{width}v{height}H0z{_path(outlines.of_label(0))}"
-            color = hex_color(labelling.palette[labelling.areas.argmax()])
-            file.write(f'<path id="ground" fill="{color}" d="{ground}"/>\n')
-        for row in np.flatnonzero(labelling.areas).tolist():
-            file.write(
-                f'<path id="label-{row + 1}" fill="{hex_color(labelling.palette[row])}" '
-                f'd="{_path(outlines.of_label(row + 1))}">'
-                f"<title>{escape(printable(labelling.names[row]))}</title></path>\n"
-            )
+        yield file
         file.write("</svg>\n")
 
 
-def _path(outlines: Outlines) -> str:
-    """Path data in relative steps, which are a few times shorter than coordinates."""
+def path_element(id: str, color: str, data: str, title: str) -> str:
+    title = escape(printable(title))
+    return f'<path id="{id}" fill="{color}" d="{data}"><title>{title}</title></path>\n'
+
+
+def path_data(outlines: Outlines) -> Iterator[str]:
+    """Each label's, in relative steps, which are a few times shorter than coordinates."""
     points, starts = outlines.points, outlines.rings[:-1]
-    if not len(points):
-        return ""
     dx, dy = np.diff(points, axis=0, prepend=points[:1]).T
     tokens = number_texts("h{}".format, dx)
     upright = np.flatnonzero(dy)
@@ -49,4 +58,4 @@ def _path(outlines: Outlines) -> str:
     x, y = points[starts].T
     tokens[starts] = number_texts("M{} ".format, x) + number_texts(str, y)
     tokens[outlines.rings[1:] - 1] = "z"
-    return "".join(tokens.tolist())
+    return outlines.joined(tokens)

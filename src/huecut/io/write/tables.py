@@ -1,18 +1,26 @@
 """The table of a labelling. Lengths and areas are in the file's own, full-resolution pixels."""
 
 import json
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from huecut.io.write.text import hex_color, text_file, write_rows
+from huecut.io.write.text import text_file, write_rows
 from huecut.labelling import Labelling, Summary
 from huecut.runtime.jit import frozen, kernel
 
 Row = dict[str, Any]
+Table = dict[str, np.ndarray]  # by column
 
+_ROWS_AT_ONCE = 4096
 _PLACE_COLUMNS = ("centroid_x", "centroid_y", "left", "top", "right", "bottom")
+
+
+def hex_colors(colors: np.ndarray) -> np.ndarray:
+    """(n,) texts of (n, 3) uint8 colours."""
+    return "#" + np.frombuffer(colors.tobytes().hex().encode(), "S6").astype(str)
 
 
 def columns(pixel_size: float | None) -> list[str]:
@@ -26,24 +34,49 @@ def full_shape(labelling: Labelling) -> tuple[int, int]:
     return provenance.full_shape or (height * provenance.reduction, width * provenance.reduction)
 
 
-def rows(summary: Summary, pixel_size: float | None = None) -> list[Row]:
-    """A JSON-ready row for each label, with the keys that `columns` lists."""
-    areas = (summary.areas * summary.provenance.reduction**2).tolist()
+def _columns(summary: Summary, pixel_size: float | None) -> Table:
+    areas = summary.areas * summary.provenance.reduction**2
     if isinstance(summary, Labelling) and summary.provenance.full_shape:
-        areas = _measured(summary)[:, 0].tolist()
-    counted = max(1, sum(areas))
-    table = [
-        range(1, len(areas) + 1),
-        summary.names,
+        areas = _measured(summary)[:, 0].copy()
+    cells = [
+        np.arange(1, len(areas) + 1),
+        np.array(summary.names, str),
         areas,
-        [area / counted for area in areas],
-        [hex_color(color) for color in summary.colors.tolist()],
-        [hex_color(color) for color in summary.palette.tolist()],
+        areas / max(1, areas.sum()),
+        hex_colors(summary.colors),
+        hex_colors(summary.palette),
     ]
     if pixel_size is not None:
-        table.append([float(f"{area * pixel_size**2:.12g}") for area in areas])
-    keys = columns(pixel_size)
-    return [dict(zip(keys, cells, strict=True)) for cells in zip(*table, strict=True)]
+        cells.append(np.array([float(f"{area * pixel_size**2:.12g}") for area in areas.tolist()]))
+    return dict(zip(columns(pixel_size), cells, strict=True))
+
+
+def rows(summary: Summary, pixel_size: float | None = None) -> list[Row]:
+    """A JSON-ready row for each label, with the keys that `columns` lists."""
+    return list(rows_of(_columns(summary, pixel_size)))
+
+
+def table(summary: Summary, pixel_size: float | None = None) -> Table:
+    """`columns`, then centroids and boxes: NaN where a label is absent or has no label image."""
+    places = np.full((len(_PLACE_COLUMNS), len(summary.areas)), np.nan)
+    if isinstance(summary, Labelling):
+        sums = _measured(summary)
+        present = sums[:, 0] > 0
+        sums = sums[present].T
+        places[:, present] = np.vstack([sums[1:3] / (2 * sums[0]), sums[3:]])
+    return _columns(summary, pixel_size) | dict(zip(_PLACE_COLUMNS, places, strict=True))
+
+
+def cells_of(table: Table) -> Iterator[tuple[Any, ...]]:
+    """Each row as plain Python values, with None for NaN."""
+    for start in range(0, len(next(iter(table.values()))), _ROWS_AT_ONCE):
+        parts = [column[start : start + _ROWS_AT_ONCE] for column in table.values()]
+        lists = [np.where(part == part, part, None).tolist() for part in parts]  # type: ignore[call-overload]
+        yield from zip(*lists, strict=True)
+
+
+def rows_of(table: Table) -> Iterator[Row]:
+    return (dict(zip(table, cells, strict=True)) for cells in cells_of(table))
 
 
 def _measured(labelling: Labelling) -> np.ndarray:
@@ -51,15 +84,21 @@ def _measured(labelling: Labelling) -> np.ndarray:
     (height, width), factor = full_shape(labelling), labelling.provenance.reduction
     sums = np.zeros((len(labelling.areas) + 1, 7), np.int64)
     sums[:, 3:5] = max(height, width)
-    _add_runs(frozen(labelling.labels), factor, height, width, sums)
+    labels = labelling.labels
+    step = getattr(labels, "chunksize", labels.shape)[0]  # A Dask array is never computed whole.
+    for top in range(0, len(labels), step):
+        _add_runs(frozen(np.asarray(labels[top : top + step])), top, factor, height, width, sums)
     return sums[1:]
 
 
 @kernel
-def _add_runs(labels: np.ndarray, factor: int, height: int, width: int, sums: np.ndarray) -> None:
+def _add_runs(
+    labels: np.ndarray, first_row: int, factor: int, height: int, width: int, sums: np.ndarray
+) -> None:
     lines, length = labels.shape
     for y in range(lines):
-        top, bottom, start = y * factor, min((y + 1) * factor, height), 0
+        top, start = (first_row + y) * factor, 0
+        bottom = min(top + factor, height)
         for stop in range(1, length + 1):
             if stop < length and labels[y, stop] == labels[y, start]:
                 continue
@@ -75,22 +114,13 @@ def _add_runs(labels: np.ndarray, factor: int, height: int, width: int, sums: np
             start = stop
 
 
-def _places(summary: Summary) -> list[list[Any]]:
-    """Centroid and box of each label; None where it is absent or there is no label image."""
-    nowhere = [None] * len(_PLACE_COLUMNS)
-    if not isinstance(summary, Labelling):
-        return [nowhere] * len(summary.areas)
-    return [
-        [round(x / (2 * area), 3), round(y / (2 * area), 3), *box] if area else nowhere
-        for area, x, y, *box in _measured(summary).tolist()
-    ]
-
-
 def _full_rows(summary: Summary, pixel_size: float | None) -> list[Row]:
-    return [
-        row | dict(zip(_PLACE_COLUMNS, place, strict=True))
-        for row, place in zip(rows(summary, pixel_size), _places(summary), strict=True)
-    ]
+    full = list(rows_of(table(summary, pixel_size)))
+    for row in full:
+        if row["left"] is not None:
+            row |= {name: round(row[name], 3) for name in _PLACE_COLUMNS[:2]}
+            row |= {name: int(row[name]) for name in _PLACE_COLUMNS[2:]}
+    return full
 
 
 def write_csv(summary: Summary, path: Path, *, pixel_size: float | None) -> None:

@@ -1,0 +1,1 @@
+"""The objects that classes hold: found as runs, parted where they touch, and measured."""

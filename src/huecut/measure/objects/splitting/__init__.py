@@ -1,0 +1,1 @@
+"""`split`: clumps are cut into the basins of their distance map, which then join into objects."""

@@ -1,0 +1,139 @@
+"""A watershed of the distance map: each pixel climbs, by the steepest way, to a peak.
+
+Every step looks only at a clump's own pixels, so its basins are the same in any window.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from huecut.connectivity.graphs import distinct_pairs
+from huecut.connectivity.runs import Runs, contacts, encode
+from huecut.connectivity.union_find import find_root
+from huecut.runtime.jit import kernel
+
+
+class Basins(NamedTuple):
+    runs: Runs
+    of_run: np.ndarray  # int32 basins, from 0
+    radii: np.ndarray  # of the largest disc centred in each basin
+    pairs: np.ndarray  # (m, 2) basins that touch, widest neck first
+    necks: np.ndarray  # (m,) the radius of the largest disc that can pass between them
+
+
+def find_basins(runs: Runs) -> Basins:
+    """`runs` are as few as can be, and keep a pixel clear of their window's edge."""
+    (height, width), (starts, stops) = runs.shape, runs[:2]
+    distances, parents = np.zeros(height * width, np.float32), np.zeros(height * width, np.int32)
+    _distances(starts, stops, width, np.empty((width + 1, 3)), distances)
+    labels = np.zeros(height * width, np.int32)
+    _climb(starts, stops, width, distances, labels.view(np.float32), parents)
+    radii = np.zeros(_number(starts, stops, parents, labels))
+    runs, of_run = encode(labels.reshape(height, width))
+    of_run -= 1
+    touching = contacts(runs, corners=True)[0]
+    touching = touching[of_run[touching[:, 0]] != of_run[touching[:, 1]]]
+    necks = np.zeros(len(touching))
+    _widths(runs.starts, runs.stops, width, distances, of_run, touching, radii, necks)
+    order = np.argsort(-necks, kind="stable")
+    pairs, rows = distinct_pairs(of_run[touching[order]])
+    widest = np.zeros(len(pairs))
+    np.maximum.at(widest, rows, necks[order])
+    return Basins(runs, of_run, radii, pairs, widest)
+
+
+@kernel
+def _distances(
+    starts: np.ndarray, stops: np.ndarray, width: int, parabolas: np.ndarray, out: np.ndarray
+) -> None:
+    """Exact Euclidean distances to the outside, after Felzenszwalb and Huttenlocher, 2012."""
+    for run in range(len(starts)):
+        for at in range(starts[run], stops[run]):
+            out[at] = out[at - width] + 1
+    for run in range(len(starts) - 1, -1, -1):
+        for at in range(starts[run], stops[run]):
+            out[at] = min(out[at], out[at + width] + 1)
+    for run in range(len(starts)):
+        # The lower envelope: each parabola's place, its value at 0, and from where it is lowest.
+        origin, length, last = starts[run] - 1, stops[run] - starts[run], 0
+        parabolas[0, 0], parabolas[0, 1], parabolas[0, 2] = 0, 0, -math.inf
+        for x in range(1, length + 2):
+            value, last = np.float64(out[origin + x]) ** 2 + x * x, last + 1
+            while True:
+                begin = (value - parabolas[last - 1, 1]) / (2 * (x - parabolas[last - 1, 0]))
+                if begin > parabolas[last - 1, 2]:
+                    break
+                last -= 1
+            parabolas[last, 0], parabolas[last, 1], parabolas[last, 2] = x, value, begin
+        for x in range(length, 0, -1):
+            while parabolas[last, 2] > x:
+                last -= 1
+            out[origin + x] = math.sqrt(parabolas[last, 1] + x * (x - 2 * parabolas[last, 0]))
+
+
+@kernel
+def _climb(
+    starts: np.ndarray,
+    stops: np.ndarray,
+    width: int,
+    distances: np.ndarray,
+    heights: np.ndarray,
+    parents: np.ndarray,
+) -> None:
+    """Blur a little, against the pixel grid's ripples, and point each pixel to its next step."""
+    for run in range(len(starts)):
+        for at in range(starts[run], stops[run]):
+            total = 0.0
+            for row in range(at - width, at + 2 * width, width):
+                line = np.float64(distances[row - 1]) + 2 * distances[row] + distances[row + 1]
+                total += line * (2 if row == at else 1)
+            heights[at] = total
+    for run in range(len(starts)):
+        for at in range(starts[run], stops[run]):
+            steepest, best = -1.0, at
+            for dy in range(-1, 2):
+                for dx in range(-1, 2):
+                    # On level ground the first in raster order wins, so no path is a circle.
+                    other = at + dy * width + dx
+                    slope = (heights[other] - heights[at]) * (math.sqrt(0.5) if dx * dy else 1.0)
+                    if slope > steepest:
+                        steepest, best = slope, other
+            parents[at] = best
+
+
+@kernel
+def _number(starts: np.ndarray, stops: np.ndarray, parents: np.ndarray, labels: np.ndarray) -> int:
+    count = 0
+    for run in range(len(starts)):
+        for at in range(starts[run], stops[run]):
+            if parents[at] == at:
+                count += 1
+                labels[at] = count
+    for run in range(len(starts)):
+        for at in range(starts[run], stops[run]):
+            labels[at] = labels[find_root(parents, parents[at])]
+    return count
+
+
+@kernel
+def _widths(
+    starts: np.ndarray,
+    stops: np.ndarray,
+    width: int,
+    distances: np.ndarray,
+    of_run: np.ndarray,
+    touching: np.ndarray,
+    radii: np.ndarray,
+    necks: np.ndarray,
+) -> None:
+    for run in range(len(starts)):
+        for at in range(starts[run], stops[run]):
+            radii[of_run[run]] = max(radii[of_run[run]], distances[at])
+    for pair in range(len(touching)):
+        first, second = touching[pair, 0], touching[pair, 1]
+        up = 0 if stops[first] == starts[second] else width
+        low, high = starts[first], stops[first] - 1
+        for at in range(max(starts[second], low + up - 1), min(stops[second], high + up + 2)):
+            across = distances[min(max(at - up, low), high)]
+            necks[pair] = max(necks[pair], (distances[at] + across) / 2)
