@@ -75,6 +75,12 @@ def test_what_gdal_leaves_out_is_left_out(array, mark, tmp_path):
     assert_is_the_left_of_the_photo(read(path))
 
 
+def test_damaged_gdal_metadata_is_reported_and_does_not_lose_the_image():
+    raster = read_tiff(PHOTO, extratags=[(42112, "s", 0, "<GDALMetadata><Item>a & b")])
+    assert np.array_equal(raster.pixels, PHOTO)
+    assert "GDAL metadata is damaged" in raster.provenance.notes[0]
+
+
 def test_no_data_and_roles_in_an_aux_file_count(tmp_path):
     path = write_geotiff(
         tmp_path / "a.tif", np.where(LEFT[..., None], PHOTO[..., ::-1], np.int16(-9))

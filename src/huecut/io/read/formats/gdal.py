@@ -30,12 +30,16 @@ def with_gdal_facts(header: Header, page: Any, origin: Path | bytes) -> Header:
     """An .aux.xml file beside the TIFF wins over its tags, as in GDAL."""
     roles: dict[int, str] = {}
     no_data, no_data_color = page.tags.valueof(_NO_DATA), None
-    if text := page.tags.valueof(_METADATA):
-        for item in ElementTree.fromstring(text).iter("Item"):
-            if item.get("role") == "colorinterp":
-                roles[int(item.get("sample", 0))] = (item.text or "").lower()
-            elif item.get("name") == "NODATA_VALUES" and not item.get("sample"):
-                no_data_color = item.text
+    try:
+        items = list(ElementTree.fromstring(page.tags.valueof(_METADATA) or "<none/>").iter("Item"))
+    except ElementTree.ParseError:  # GDAL reads on without it too.
+        note = "its GDAL metadata is damaged and was ignored"
+        items, header = [], replace(header, notes=(*header.notes, note))
+    for item in items:
+        if item.get("role") == "colorinterp":
+            roles[int(item.get("sample", 0))] = (item.text or "").lower()
+        elif item.get("name") == "NODATA_VALUES" and not item.get("sample"):
+            no_data_color = item.text
     if beside := sidecar(origin, ".aux.xml"):
         root = ElementTree.parse(beside).getroot()
         no_data_color = root.findtext("Metadata/MDI[@key='NODATA_VALUES']", no_data_color)
