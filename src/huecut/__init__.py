@@ -16,8 +16,10 @@ if TYPE_CHECKING:
     from huecut.api.segment import segment as segment
     from huecut.api.streaming import apply_to_file as apply_to_file
     from huecut.api.streaming import cluster_to_file as cluster_to_file
+    from huecut.api.teach import teach as teach
     from huecut.batch.run import run_batch as run_batch
     from huecut.clustering.kernel.ball import minimum_enclosing_ball as minimum_enclosing_ball
+    from huecut.models.taught.checking import cross_validate as cross_validate
     from huecut.runtime.threads import limit_threads as limit_threads
 
 __version__ = "0.1.0"
@@ -29,6 +31,7 @@ _HOMES = {
     "apply_to_file": "api.streaming",
     "cluster": "api.cluster",
     "cluster_to_file": "api.streaming",
+    "cross_validate": "models.taught.checking",
     "cutout": "api.cutout",
     "evaluate": "api.evaluate",
     "fit": "api.cluster",
@@ -37,6 +40,7 @@ _HOMES = {
     "minimum_enclosing_ball": "clustering.kernel.ball",
     "run_batch": "batch.run",
     "segment": "api.segment",
+    "teach": "api.teach",
 }
 __all__ = ["HuecutError", *_HOMES]
 

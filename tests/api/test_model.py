@@ -156,7 +156,7 @@ def test_a_model_edited_in_a_windows_editor_opens(model, tmp_path, encoding):
         (lambda text: text[: len(text) // 2], "damaged"),
         (lambda text: "", "not a huecut model"),
         (lambda text: "[1]", "not a huecut model"),
-        (lambda text: text.replace('"version": 1', '"version": 2'), "newer huecut"),
+        (lambda text: text.replace('"version": 2', '"version": 3'), "newer huecut"),
         (lambda text: text.replace("Gaussians", "Popen"), "damaged"),
     ],
 )

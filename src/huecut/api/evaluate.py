@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from huecut.api.model import Model, load_model
 from huecut.clustering.methods import METHODS
 from huecut.errors import HuecutError, check_choice, check_integer
 from huecut.evaluation.scores import (
@@ -56,10 +57,11 @@ def evaluate(
     truth: FilePath | None = None,
     labels: FilePath | Sequence[FilePath] | None = None,
     method: str = "segment",
+    model: Model | FilePath | None = None,
     levels: Iterable[int] | None = None,
     **options: Any,
 ) -> Evaluation:
-    """Score a method on `images`, or the label images in `labels`, against `truth`.
+    """Score a method or model on `images`, or the label images in `labels`, against `truth`.
 
     images: a folder or a file, or several.
     truth: a folder of BSDS500 .mat files or of mask images, named like the images. By default,
@@ -67,9 +69,10 @@ def evaluate(
     labels: in place of `images`, a folder of label images from any tool. Further folders are
         other levels of the same tool.
     method: "segment", or a method of `cluster`.
+    model: in place of a method, a fitted or taught model, or its file.
     levels: numbers of regions or classes to try for the best scores. By default, `segment`
         tries its range of `detail`, and `cluster` nothing more.
-    options: those of `segment` or `cluster`.
+    options: those of `segment`, `cluster` or the model's `apply`.
     """
     if (images is None) == (labels is None):
         raise HuecutError("give either images to label, or labels to score")
@@ -81,7 +84,12 @@ def evaluate(
         if not paths:
             raise HuecutError("images is empty")
         sources = [Listing(Path(path), labels=False) for path in paths]
-        if method == "segment":
+        if model is not None:
+            if method != "segment" or levels is not None:
+                raise HuecutError("a model's classes are settled, so no method or levels apply")
+            model = model if isinstance(model, Model) else load_model(model)
+            scorer, names = partial(_score_model, model.with_options(**options)), []
+        elif method == "segment":
             scorer = partial(_score_regions, counts, options)
             names = [f"detail={d}" for d in _DETAILS]
             names = names if counts is None else [f"n_regions={n}" for n in counts]
@@ -91,7 +99,7 @@ def evaluate(
     else:
         if truth is None:
             raise HuecutError("labels need truth to be scored against")
-        if options or levels is not None or method != "segment":
+        if options or levels is not None or model is not None or method != "segment":
             raise HuecutError("labels are scored as they are: drop the method and its options")
         folders = [labels] if isinstance(labels, str | PathLike) else list(labels or ())
         if not folders:
@@ -154,6 +162,10 @@ def _score_files(
 ) -> _Scored:
     paths = [file, *(other.match(file.relative_to(root)) for other in others)]
     return _score_all(file, map(read_label_image, paths), truths)
+
+
+def _score_model(model: Model, file: Path, truths: list[np.ndarray]) -> _Scored:
+    return _score_all(file, iter([model.apply(file).labels]), truths)
 
 
 def _score_classes(

@@ -12,7 +12,7 @@ from typing import Annotated
 import typer
 
 from huecut import __version__
-from huecut.cli import cutout, evaluate, images, models, rate, view
+from huecut.cli import cutout, evaluate, images, models, rate, teach, view
 from huecut.errors import HuecutError
 from huecut.io.write.text import printable
 
@@ -27,6 +27,7 @@ app.command()(images.cluster)
 app.command()(images.segment)
 app.command()(cutout.cutout)
 app.command()(models.fit)
+app.command()(teach.teach)
 app.command()(models.edit)
 app.command()(images.apply)
 app.command()(evaluate.evaluate)

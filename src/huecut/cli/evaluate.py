@@ -31,6 +31,9 @@ def evaluate(
     method: Annotated[
         str, Option(metavar="NAME", help="segment, or a method of `cluster`, such as auto.")
     ] = "segment",
+    model: Annotated[
+        Path | None, Option(metavar="FILE", help="Score this fitted or taught model instead.")
+    ] = None,
     *,
     cut: flag.Cutting,
     fitting: flag.Fitting,
@@ -41,10 +44,10 @@ def evaluate(
     ] = None,
     json: flag.Json = False,
 ) -> None:
-    """Score regions, classes or any tool's label images against ground truth."""
+    """Score regions, classes, a model or any tool's label images against ground truth."""
     from huecut.api.evaluate import evaluate
 
-    options = {"method": method, **cut, **fitting, **cleaning}
+    options = {"method": method, "model": model, **cut, **fitting, **cleaning}
     counts: list[Any] = [int(text) if text.isdecimal() else text for text in flag.listed(levels)]
     found = evaluate(images or None, truth=truth, labels=labels, levels=counts or None, **options)
     (_print_json if json else _print_table)(found)

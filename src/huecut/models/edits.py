@@ -40,7 +40,10 @@ def _relabelled[M: Classifier](model: M, labels: list[int], new: int, names: dic
 
 def split[M: Classifier](model: M, cls: Class, into: int) -> M:
     legend, sample, predictor = model.legend, model.sample, model.predictor
-    assert isinstance(predictor, ColorPredictor)
+    if not isinstance(predictor, ColorPredictor):
+        raise HuecutError(
+            "a taught class cannot be split by colour: mark its parts, and teach again"
+        )
     label, names = legend.label_of(cls), legend.given_names
     cuts = check_integer("into", into, 2, MOST_CLASSES - len(legend) + 1) - 1
     # Each cluster stays a group of its own but for this class's, to keep the drift check fine.

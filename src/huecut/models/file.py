@@ -9,22 +9,24 @@ import numpy as np
 from huecut.clustering.assignment import require
 from huecut.clustering.storage import from_plain, to_plain
 from huecut.color.spaces import to_space
-from huecut.errors import HuecutError
+from huecut.errors import HuecutError, check_choice
 from huecut.labelling import Summary
 from huecut.models.classifier import Classifier
 from huecut.models.legend import Legend, class_names
-from huecut.models.predictor import ColorPredictor
+from huecut.models.predictor import ColorPredictor, Predictor
 from huecut.models.sample import ColorSample
 from huecut.models.settings import Settings
+from huecut.models.taught.predictor import LIGHTS, TaughtPredictor
+from huecut.models.taught.rule import Rule
 
 FORMAT = "huecut colour model"
-VERSION = 1
+VERSION = 2  # It added taught rules, and options for reading.
+_TAUGHT = "MultiscaleLogistic"  # the tag of a taught rule, for just the features that it has now
 _MOST_BYTES = 64 << 20
 
 
 def encode(model: Classifier) -> str:
-    summary, known, predictor = model.summary, model.sample.reduced(), model.predictor
-    assert isinstance(predictor, ColorPredictor)
+    summary, known, predictor = model.legend.summary, model.sample.reduced(), model.predictor
     rows = zip(summary.names, summary.colors, summary.palette, summary.areas.tolist(), strict=True)
     classes = [
         {"label": label, "name": name, "color": _hex(mean), "typical": _hex(typical), "area": area}
@@ -36,12 +38,19 @@ def encode(model: Classifier) -> str:
         "classes": "[\n    " + ",\n    ".join(map(_line, classes)) + "\n  ]",
         "options": _line(model.settings.as_options()),
         "cluster_labels": _line(model.legend.cluster_labels.tolist()),
-        "rule": _line(to_plain(predictor.assignment)),
+        "rule": _line(_plain_rule(predictor)),
         "sample_colors": _line([_hex(color) for color in known.colors]),
         "sample_weights": _line(known.weights.tolist()),
         "sample_clusters": _line(known.clusters.tolist()),
     }
     return "{\n" + ",\n".join(f'  "{key}": {text}' for key, text in entries.items()) + "\n}\n"
+
+
+def _plain_rule(predictor: Predictor) -> dict[str, Any]:
+    if isinstance(predictor, ColorPredictor):
+        return to_plain(predictor.assignment)
+    assert isinstance(predictor, TaughtPredictor)
+    return {"kind": _TAUGHT, "light": predictor.light} | predictor.rule.as_plain()
 
 
 def decode(path: Path) -> Classifier:
@@ -62,7 +71,7 @@ def decode(path: Path) -> Classifier:
             f"reads up to {VERSION}); upgrade huecut"
         )
     try:
-        require(version == VERSION, f"format version {version!r} does not exist")
+        require(version in (1, VERSION), f"format version {version!r} does not exist")
         return _parts(stored)
     except KeyError as error:
         raise HuecutError(
@@ -75,7 +84,8 @@ def decode(path: Path) -> Classifier:
 
 def _parts(stored: dict[str, Any]) -> Classifier:
     settings = Settings.from_options(**stored["options"])
-    assignment = from_plain(stored["rule"])
+    plain = stored["rule"]
+    rule = Rule.from_plain(plain) if plain["kind"] == _TAUGHT else from_plain(plain)
     classes = sorted(stored["classes"], key=lambda row: row["label"])
     labels = list(range(1, len(classes) + 1))
     require(labels and [row["label"] for row in classes] == labels, "its labels are not 1..n")
@@ -86,7 +96,7 @@ def _parts(stored: dict[str, Any]) -> Classifier:
         names=class_names({row["label"]: row["name"] for row in classes}, len(classes)),
     )
     cluster_labels = np.array(stored["cluster_labels"], np.int64)
-    require(cluster_labels.shape == (assignment.n_clusters,), "its rule does not fit its clusters")
+    require(cluster_labels.shape == (rule.n_clusters,), "its rule does not fit its clusters")
     require({0, *cluster_labels.tolist()} == {0, *labels}, "its clusters do not fit its classes")
     known = ColorSample(
         _colors(stored["sample_colors"]),
@@ -94,14 +104,18 @@ def _parts(stored: dict[str, Any]) -> Classifier:
         np.array(stored["sample_clusters"], np.int32),
     )
     whole = known.weights.shape == known.clusters.shape == known.colors.shape[:1]
-    in_range = known.clusters.min() >= 0 and known.clusters.max() < assignment.n_clusters
+    in_range = known.clusters.min() >= 0 and known.clusters.max() < rule.n_clusters
     require(whole and in_range and known.weights.min() >= 0, "its sample is inconsistent")
-    bands = known.colors.shape[1]
-    predictor = ColorPredictor(assignment, settings.space_for(bands), bands)
+    bands, legend = known.colors.shape[1], Legend(cluster_labels, summary)
+    if isinstance(rule, Rule):
+        taught = TaughtPredictor(rule, check_choice("light", plain["light"], LIGHTS))
+        require(taught.bands == bands, "its rule does not fit its bands")
+        return Classifier(settings, taught, legend, taught.known(known))
+    predictor = ColorPredictor(rule, settings.space_for(bands), bands)
     points = to_space(known.colors[:1], predictor.space)
-    require(len(points) == assignment.n_features, "its rule does not fit its colour space")
-    assignment.predict(points)
-    return Classifier(settings, predictor, Legend(cluster_labels, summary), known)
+    require(len(points) == rule.n_features, "its rule does not fit its colour space")
+    rule.predict(points)
+    return Classifier(settings, predictor, legend, known)
 
 
 def _line(value: object) -> str:

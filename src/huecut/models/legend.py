@@ -43,6 +43,14 @@ class Legend:
         )
         return cls(labels[groups], table)
 
+    @classmethod
+    def as_given(cls, cluster_labels: np.ndarray, sample: ColorSample) -> Self:
+        """Unnamed classes with just these labels, each of which has colours in the sample."""
+        ranked = cls.by_area(cluster_labels, sample, {})
+        new_labels = np.zeros(len(ranked) + 1, np.int64)
+        new_labels[ranked.cluster_labels] = cluster_labels
+        return ranked.renumbered(new_labels)
+
     def __len__(self) -> int:
         return len(self.summary.names)
 

@@ -3,15 +3,18 @@
 import math
 from dataclasses import astuple, dataclass
 from functools import cached_property
+from itertools import product
 
 import numpy as np
 
 from huecut.clustering.gaussians import Gaussians, moments
 from huecut.color.spaces import in_pieces, to_space
+from huecut.features.light import BALANCE, EXPOSURE, SHADOW, relit
 
 _SAMPLE_SIZE = 2048
 _FEWEST_PER_CLUSTER = 16
 _LEAST_SPREAD = 3.0  # Lab units: even a flat class tolerates a just-visible shift
+_EXPOSURES = 5
 _FAR_MARGIN = 2.5  # standard deviations past a typical member's distance
 
 
@@ -47,10 +50,14 @@ class ColorSample:
         kept = order[candidates[(following[:-1] + following[1:]) // 2]]
         return ColorSample(self.colors[kept], np.add.reduceat(weights, starts), self.clusters[kept])
 
+    def _usual(self) -> ColorSample:
+        """The colours to expect, in groups that one Gaussian each can describe."""
+        return self.reduced()
+
     @cached_property
     def _extent(self) -> Gaussians:
         """One Gaussian around each cluster."""
-        few = self.reduced()
+        few = self._usual()
         present, clusters = np.unique(few.clusters, return_inverse=True)
         weights = np.maximum(few.weights, 1e-6)
         _, means, spread = moments(perceived(few.colors), weights, clusters, len(present))
@@ -60,6 +67,21 @@ class ColorSample:
         """Whether each colour lies outside every cluster's ellipsoid."""
         extent, limit = self._extent, (math.sqrt(self.colors.shape[1]) + _FAR_MARGIN) ** 2
         return in_pieces(lambda part: extent.cheapest(perceived(part))[1] > limit, colors)
+
+
+class AnyLightSample(ColorSample):
+    """Of a model that is taught to disregard the light: its colours are usual in any."""
+
+    def _usual(self) -> ColorSample:
+        few, bands = self.reduced(), self.colors.shape[1]
+        casts = np.array([[1, 0, 1], [1, 0, -1]]) if bands == 3 else 2 * np.eye(bands)[:8] - 1
+        exposures = np.linspace(-EXPOSURE - SHADOW, EXPOSURE, _EXPOSURES)
+        lights = list(product(enumerate(exposures), BALANCE * np.vstack([casts, -casts])))
+        return ColorSample(
+            np.concatenate([relit(few.colors, stops + cast) for (_, stops), cast in lights]),
+            np.tile(few.weights, len(lights)),
+            np.concatenate([few.clusters * _EXPOSURES + step for (step, _), _ in lights]),
+        )
 
 
 def perceived(colors: np.ndarray) -> np.ndarray:

@@ -1,0 +1,167 @@
+"""What a user has marked in an image: strokes, as numbers or as paint, or a whole mask."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import combinations_with_replacement, product
+from os import PathLike
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from huecut.errors import HuecutError
+from huecut.io.read.images import read_label_image
+from huecut.io.read.opening import name_of, open_source
+from huecut.io.read.options import MAX_PIXELS, ReadOptions
+from huecut.io.read.samples import select
+from huecut.io.read.source import Header, check_size, naming, read_turned, turned_shape
+from huecut.io.read.truth import read_truth
+from huecut.io.read.validity import opacity
+from huecut.raster import Window, shown_as_rgb
+
+MOST_MARKS = 64  # classes
+_GREY, _WHITE = 0x010101, 0xFFFFFF
+_PLACES = np.array([1 << 16, 1 << 8, 1])
+_LEAST_PAINT = 64  # Lower grey levels alone are numbers, of which none is a blend of others.
+_SAME_PAINT = 12.0  # in levels: editors round the colour of what is partly transparent
+
+
+@dataclass(frozen=True, eq=False)
+class Marks:
+    values: np.ndarray  # (H, W) whole numbers
+    marked: np.ndarray | None = None  # (H, W) bool; None if every pixel is
+    are_colors: bool = False  # whether a value is 0xRRGGBB
+    palette: np.ndarray | None = None  # each value's 0xRRGGBB, if values are indices
+
+    def colors_of(self, values: np.ndarray) -> np.ndarray:
+        if self.palette is not None:
+            return self.palette.take(values, mode="clip")
+        return values if self.are_colors else values * _GREY
+
+    def code(self, values: np.ndarray) -> Code:
+        return Code(values, self.colors_of(values), self.are_colors)
+
+
+class Code(NamedTuple):
+    """The values that one file uses, and the colours in which an editor shows them."""
+
+    values: np.ndarray
+    colors: np.ndarray
+    are_colors: bool
+
+
+def comparable(codes: Sequence[Code]) -> tuple[list[np.ndarray], bool]:
+    """Several files' values in one code, and whether that is their colours.
+
+    White is 255 in a grey file, and an editor may give each file a palette of its own.
+    """
+    pairs = {pair for code in codes for pair in zip(code.values, code.colors, strict=True)}
+    are_reordered = len({color for _, color in pairs}) < len(pairs)
+    by_color = are_reordered or any(code.are_colors for code in codes)
+    return [code.colors if by_color else code.values for code in codes], by_color
+
+
+def read_mask(source: Any, max_pixels: int | None = None) -> Marks:
+    """A whole mask, as `evaluate` reads it. Of several annotations, the first."""
+    is_path = isinstance(source, str | PathLike)
+    if is_path and Path(source).suffix.lower() == ".mat":
+        return Marks(read_truth(Path(source))[0])
+    values = read_label_image(source, max_pixels)
+    may_be_colors = values.dtype == np.int32 and not hasattr(source, "read")
+    return Marks(values, None, may_be_colors and len(_open(source, max_pixels)[1].colors) == 3)
+
+
+def read_strokes(source: Any, max_pixels: int | None = None) -> Marks:
+    """Numbers, of which 0 is unmarked, or paint on a transparent or black ground."""
+    with naming(name_of(source)):
+        samples, header = _open(source, max_pixels)
+        if header.is_lossy:
+            raise HuecutError("lossy compression has blurred the strokes: save them as PNG")
+        alpha, levels = opacity(samples, header), select(samples, header.colors)
+        opaque = None if alpha is None else alpha > alpha.max() / 2
+        if header.palette is None and (levels.shape[2] > 1 or opaque is not None):
+            marks = _paint(levels, opaque)
+        elif header.palette is None:
+            values = read_label_image(levels)  # type: ignore[arg-type]
+            marks = Marks(values, values != 0)
+        else:
+            values, palette = levels[..., 0].astype(np.uint8), header.palette[:, :3] @ _PLACES
+            ground = 0 if palette.all() or not palette[0] else int(palette.argmin())
+            has_ground = opaque is not None and not opaque.all()
+            marks = Marks(values, opaque if has_ground else values != ground, palette=palette)
+        if not header.is_array or marks.are_colors:
+            _check_ground(marks)
+            _drop_fringes(marks)
+        return marks
+
+
+def _open(source: Any, max_pixels: int | None) -> tuple[np.ndarray, Header]:
+    opened = open_source(source, ReadOptions(max_pixels=max_pixels))
+    header = opened.header
+    check_size(header.shape, header.bands, max_pixels or MAX_PIXELS)
+    window = Window(0, 0, *turned_shape(header.shape, header.orientation))
+    return np.asarray(read_turned(opened, window, header.orientation)[0]), header
+
+
+def _paint(levels: np.ndarray, opaque: np.ndarray | None) -> Marks:
+    if levels.shape[2] not in (1, 3) or levels.dtype not in (np.uint8, np.uint16):
+        raise HuecutError("strokes are one band of whole numbers, or 8-bit or 16-bit paint")
+    is_layer = opaque is not None and not opaque.all()
+    places = np.nonzero(opaque if is_layer else levels.max(axis=2))  # type: ignore[arg-type]
+    paint = shown_as_rgb(levels[places]) >> (8 * levels.itemsize - 8)
+    are_colors = bool((paint != paint[:, :1]).any())
+    values, marked = np.zeros(levels.shape[:2], np.int32), np.zeros(levels.shape[:2], np.bool_)
+    values[places], marked[places] = paint @ _PLACES if are_colors else paint[:, 0], True
+    if np.count_nonzero(values[places] == 0) > values.size / 2:  # a ground, not black paint
+        marked &= values != 0
+    return Marks(values, marked, are_colors)
+
+
+def _check_ground(marks: Marks) -> None:
+    assert marks.marked is not None
+    if np.count_nonzero(marks.marked) > marks.values.size / 2:
+        colors = marks.colors_of(marks.values[marks.marked].astype(np.int64))
+        if np.count_nonzero(colors == _WHITE) > marks.values.size / 2:
+            raise HuecutError(
+                "its ground is white, which would be a class: paint strokes on a transparent or "
+                "black ground, or give a whole mask as truth"
+            )
+
+
+def _drop_fringes(marks: Marks) -> None:
+    """Unmark the soft edges of a brush, whose colours would each be a class.
+
+    A colour is a fringe if most of it lies against another mark, and it is a blend of two commoner
+    ones, or of one with the ground.
+    """
+    assert marks.marked is not None
+    ys, xs = np.nonzero(marks.marked)
+    own = marks.values[ys, xs]
+    values, which, counts = np.unique(own, return_inverse=True, return_counts=True)
+    is_paint = marks.are_colors or marks.palette is not None or values.dtype in (np.uint8, np.int32)
+    if len(values) < 2 or not is_paint:
+        return
+    colors = marks.colors_of(values.astype(np.int64))[:, None] // _PLACES % 256
+    if colors.max() < _LEAST_PAINT:
+        return
+    touches, (height, width) = np.zeros(len(own), np.bool_), marks.values.shape
+    for down, right in product((-1, 0, 1), repeat=2):
+        beside = (ys + down).clip(0, height - 1), (xs + right).clip(0, width - 1)
+        touches |= marks.marked[beside] & (marks.values[beside] != own)
+    is_edge = np.bincount(which, touches) > 0.9 * counts
+    is_fringe, paints = np.zeros(len(values), np.bool_), [np.zeros(3)]
+    for index in np.argsort(-counts, kind="stable"):
+        if is_fringe[index]:
+            continue
+        paints.append(colors[index].astype(float))
+        if len(paints) > MOST_MARKS + 1:
+            raise HuecutError(
+                f"it has {len(values):,} colours: save the strokes alone, without the image"
+            )
+        for first, second in combinations_with_replacement(paints, 2):
+            if second is paints[-1]:
+                step = second - first
+                along = ((colors - first) @ step / max(step @ step, 1)).clip(0, 1)
+                off = np.linalg.norm(colors - first - along[:, None] * step, axis=1)
+                is_fringe |= is_edge & (off <= _SAME_PAINT) & (counts < counts[index])
+    marks.marked[ys, xs] = ~is_fringe[which]

@@ -1,0 +1,1 @@
+"""Models that learn from examples: their rule, how it is fitted, and how it labels tiles."""

@@ -1,0 +1,123 @@
+"""From examples to a rule."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from huecut.models.taught.augmentation import augmented
+from huecut.models.taught.examples import Examples
+from huecut.models.taught.rule import COMPONENTS, Rule, products
+
+EXAMPLES = 12_000
+_FEWEST_PER_CLUSTER = 1000
+_PENALTY, _PRODUCT_PENALTY = 3e-3, 1e-2  # on the squared weights of standardised features
+_LEAST_SPREAD = 0.01  # A feature that hardly varies must not be magnified.
+# A class weighs its area to this power. At 1 most pixels would be right, and small classes lost.
+_AREA_POWER = 0.65
+_STROKE_SHARE = 2 / 3  # of the weight, where strokes correct a model's labels
+_MOST_STEPS = 60
+_blas_lock = threading.Lock()
+
+
+def learn(examples: Examples, mixing: np.ndarray, light: str) -> Rule:
+    """The examples' values are their clusters, and every cluster has some."""
+    rng, count = np.random.default_rng(0), int(examples.values.max()) + 1
+    rows, weights = _draw(examples, count, rng)
+    with one_blas_thread():
+        features = augmented(examples[rows], mixing, light, rng)
+        return _fit(features, examples.values[rows], weights, mixing)
+
+
+@cache
+def _blas() -> Any:
+    import scipy.optimize  # noqa: F401  It loads a BLAS of its own.
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()
+
+
+@contextmanager
+def one_blas_thread() -> Iterator[None]:
+    """Sums must not be split by the number of cores. The limit is the whole process's."""
+    with _blas_lock, _blas().limit(limits=1, user_api="blas"):
+        yield
+
+
+def _draw(
+    examples: Examples, count: int, rng: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray]:
+    """As many rows for each cluster, some of them many times, and the weight of each."""
+    shares = np.zeros(len(examples))
+    for kind, share in (
+        (examples.is_stroke, _STROKE_SHARE),
+        (~examples.is_stroke, 1 - _STROKE_SHARE),
+    ):
+        areas = np.bincount(examples.values[kind], examples.pixels[kind], count)
+        own = examples.pixels[kind] * areas[examples.values[kind]] ** (_AREA_POWER - 1)
+        shares[kind] = share * own / own.sum()
+    each = max(EXAMPLES // count, _FEWEST_PER_CLUSTER)
+    rows, weights = [], []
+    for cluster in range(count):
+        members = np.flatnonzero(examples.values == cluster)
+        ends = np.cumsum(shares[members])
+        rows.append(members[ends.searchsorted((np.arange(each) + rng.random()) * ends[-1] / each)])
+        weights.append(ends[-1])
+    return np.concatenate(rows), np.repeat(weights / np.sum(weights) / each, each).astype("f4")
+
+
+def _fit(
+    features: np.ndarray, clusters: np.ndarray, weights: np.ndarray, mixing: np.ndarray
+) -> Rule:
+    mean = features.mean(axis=0, dtype=float).astype(np.float32)
+    centred = features - mean
+    covariance = (centred.T @ centred).astype(float) / len(centred)
+    spread = np.sqrt(covariance.diagonal() + _LEAST_SPREAD**2)
+    variances, axes = np.linalg.eigh(covariance / np.outer(spread, spread))
+    axes = (axes / np.sqrt(variances + _LEAST_SPREAD) / spread[:, None])[:, -COMPONENTS:]
+    pairs = products(centred @ axes.astype(np.float32))
+    penalties = np.repeat([_PENALTY, _PRODUCT_PENALTY], [len(mean), pairs.shape[1]])
+    slopes, intercepts = _logistic(np.hstack([centred, pairs]), clusters, weights, penalties)
+    linear = np.vstack([slopes[:, : len(mean)], axes.T])
+    offsets = np.append(intercepts, np.zeros(COMPONENTS)) - linear @ mean
+    parts = linear, offsets, slopes[:, len(mean) :]
+    return Rule(mixing, *(part.astype(np.float32, "C") for part in parts))
+
+
+def _logistic(
+    features: np.ndarray, clusters: np.ndarray, weights: np.ndarray, penalties: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each cluster's slopes and intercept less the first's, by multinomial logistic regression.
+
+    The features are much alike, so it is solved along whitened axes, where it takes few steps.
+    """
+    from scipy.optimize import minimize
+
+    mean = weights @ features
+    centred = features - mean
+    covariance = ((centred.T * weights) @ centred).astype(float)
+    ridge = penalties * (covariance.diagonal() + _LEAST_SPREAD**2)
+    # About a tenth of the covariance is the loss's curvature near its minimum.
+    axes = np.linalg.inv(np.linalg.cholesky(covariance / 10 + np.diag(ridge)))
+    design = np.vstack([axes.astype(np.float32) @ centred.T, np.full(len(weights), 3, np.float32)])
+    ridge = np.pad((axes * ridge) @ axes.T, (0, 1))
+    wanted = (clusters == np.arange(clusters.max() + 1)[:, None]) * weights
+
+    def loss(flat: np.ndarray) -> tuple[float, np.ndarray]:
+        slopes = flat.reshape(len(wanted), -1)
+        scores = slopes.astype(np.float32) @ design
+        scores -= scores.max(axis=0)
+        odds = np.exp(scores.clip(-30))
+        total, shrinkage = odds.sum(axis=0), slopes @ ridge
+        value = weights @ np.log(total) - np.vdot(wanted, scores) + np.vdot(slopes, shrinkage) / 2
+        return value, ((odds * (weights / total) - wanted) @ design.T + shrinkage).ravel()
+
+    start, options = np.zeros(len(wanted) * len(design)), {"maxiter": _MOST_STEPS, "ftol": 1e-5}
+    found = minimize(loss, start, jac=True, method="L-BFGS-B", options=options).x
+    found = found.reshape(len(wanted), -1)
+    found = found[1:] - found[0]
+    slopes = found[:, :-1] @ axes
+    return slopes, 3 * found[:, -1] - slopes @ mean

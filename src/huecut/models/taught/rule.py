@@ -1,0 +1,153 @@
+"""A taught model's scores: logistic regression, with the products of a few principal components."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+
+from huecut.clustering.assignment import require
+from huecut.features.light import MOST_PLANES
+from huecut.features.multiscale import FEATURES, FINE_CELL, Levels
+from huecut.features.pyramid import double_row
+from huecut.features.windows import coarsened
+from huecut.runtime.jit import kernel
+
+COMPONENTS = 8
+_FURTHEST = np.float32(4)  # standard deviations: products must not run away on unseen colours
+_LARGEST_WEIGHT = 1e9
+
+
+@dataclass(frozen=True, eq=False)
+class Rule:
+    """Cluster 0 scores 0, and each of the others its linear term plus its weighted products."""
+
+    mixing: np.ndarray  # (planes, bands) from each band's log light to the planes
+    weights: np.ndarray  # (clusters - 1 + COMPONENTS, features): linear terms, then components
+    offsets: np.ndarray  # one for each row of `weights`
+    product_weights: np.ndarray  # (clusters - 1, pairs of components)
+
+    def __post_init__(self) -> None:
+        (planes, _), (others, pairs) = self.mixing.shape, self.product_weights.shape
+        rows = others + COMPONENTS
+        fits = self.weights.shape == (rows, planes * len(FEATURES)) and 0 < others < 255
+        fits &= self.offsets.shape == (rows,) and pairs == COMPONENTS * (COMPONENTS + 1) // 2
+        require(fits and 0 < planes <= MOST_PLANES, "its weights do not fit its features")
+
+    @property
+    def n_clusters(self) -> int:
+        return len(self.product_weights) + 1
+
+    def as_plain(self) -> dict[str, Any]:
+        """For JSON, with no more digits than single precision has."""
+        arrays = {name: getattr(self, name) for name in self.__dataclass_fields__}
+        return {name: array.astype(str).astype(float).tolist() for name, array in arrays.items()}
+
+    @classmethod
+    def from_plain(cls, stored: dict[str, Any]) -> Self:
+        arrays = [np.array(stored[name], float) for name in cls.__dataclass_fields__]
+        are_sane = all((abs(array) < _LARGEST_WEIGHT).all() for array in arrays)
+        require(are_sane, "a weight is not a number, or is far too large")
+        return cls(*(array.astype(np.float32) for array in arrays))
+
+    def clusters_of(self, features: np.ndarray) -> np.ndarray:
+        """The best cluster for each row of (n, features)."""
+        terms = features @ self.weights.T + self.offsets
+        scores = terms[:, :-COMPONENTS] + products(terms[:, -COMPONENTS:]) @ self.product_weights.T
+        return np.pad(scores, ((0, 0), (1, 0))).argmax(axis=1)
+
+    @cached_property
+    def _by_level(self) -> list[np.ndarray]:
+        levels = np.repeat([feature.level for feature in FEATURES], len(self.mixing))
+        return [self.weights[:, levels == level].copy() for level in np.unique(levels)]
+
+    def _terms(self, levels: Levels, coarser: np.ndarray, finest: int) -> np.ndarray:
+        """The weighted sums are linear, so each level adds its own to those of the level above."""
+        for level, stack in reversed(list(zip(levels.levels, levels.stacks, strict=True))):
+            if level >= finest:
+                terms = np.empty((len(self.weights), *stack.shape[1:]), np.float32)
+                _add_terms(stack, self._by_level[level], coarser, terms)
+                coarser = terms
+        return coarser
+
+    def coarse_terms(self, coarse: Levels) -> Levels:
+        """All that `scores` needs of the coarse levels."""
+        terms = self._terms(coarse, np.empty((0, 0, 0), np.float32), 0)
+        return Levels(coarse.window, coarse.levels[:1], [terms + self.offsets[:, None, None]])
+
+    def scores(self, fine: Levels, coarse_terms: Levels, weights: np.ndarray) -> np.ndarray:
+        """(clusters - 1, h, w) over the fine levels' window, times each pixel's weight."""
+        rows, columns = coarsened(fine.window.within(coarse_terms.window), FINE_CELL).slices
+        terms = self._terms(fine, coarse_terms.stacks[0][:, rows, columns].copy(), 1)
+        scores = np.empty((self.n_clusters - 1, *weights.shape), np.float32)
+        _score(fine.stacks[0], self._by_level[0], terms, self.product_weights, weights, scores)
+        return scores
+
+
+def products(components: np.ndarray) -> np.ndarray:
+    """(n, pairs) from (n, COMPONENTS)."""
+    first, second = np.triu_indices(COMPONENTS)
+    bounded = components.clip(-_FURTHEST, _FURTHEST)
+    return bounded[:, first] * bounded[:, second]
+
+
+@kernel
+def _row_of_terms(
+    stack: np.ndarray,
+    weights: np.ndarray,
+    coarser: np.ndarray,
+    term: int,
+    y: int,
+    line: np.ndarray,
+    row: np.ndarray,
+) -> None:
+    if len(coarser):
+        double_row(coarser[term], y, line, row)
+    else:
+        for x in range(len(row)):
+            row[x] = 0
+    for feature in range(len(stack)):
+        weight, values = weights[term, feature], stack[feature, y]
+        for x in range(len(row)):
+            row[x] += weight * values[x]
+
+
+@kernel
+def _add_terms(
+    stack: np.ndarray, weights: np.ndarray, coarser: np.ndarray, out: np.ndarray
+) -> None:
+    line = np.empty(out.shape[2] + 2, np.float32)
+    for y in range(out.shape[1]):
+        for term in range(len(out)):
+            _row_of_terms(stack, weights, coarser, term, y, line, out[term, y])
+
+
+@kernel
+def _score(
+    stack: np.ndarray,
+    weights: np.ndarray,
+    coarser: np.ndarray,
+    product_weights: np.ndarray,
+    counts: np.ndarray,
+    out: np.ndarray,
+) -> None:
+    others, height, width = out.shape
+    line, parts = np.empty(width + 2, np.float32), np.empty((COMPONENTS, width), np.float32)
+    for y in range(height):
+        for index in range(COMPONENTS):
+            part = parts[index]
+            _row_of_terms(stack, weights, coarser, others + index, y, line, part)
+            for x in range(width):
+                part[x] = min(max(part[x], -_FURTHEST), _FURTHEST)
+        for cluster in range(others):
+            row, pair = out[cluster, y], 0
+            _row_of_terms(stack, weights, coarser, cluster, y, line, row)
+            for i in range(COMPONENTS):
+                for j in range(i, COMPONENTS):
+                    weight, first, second = product_weights[cluster, pair], parts[i], parts[j]
+                    for x in range(width):
+                        row[x] += weight * first[x] * second[x]
+                    pair += 1
+            flags = counts[y]
+            for x in range(width):
+                row[x] *= flags[x]
