@@ -49,11 +49,13 @@ def _distances(
 ) -> None:
     """Exact Euclidean distances to the outside, after Felzenszwalb and Huttenlocher, 2012."""
     for run in range(len(starts)):
-        for at in range(starts[run], stops[run]):
-            out[at] = out[at - width] + 1
+        own, above = out[starts[run] : stops[run]], out[starts[run] - width :]
+        for x in range(len(own)):
+            own[x] = above[x] + 1
     for run in range(len(starts) - 1, -1, -1):
-        for at in range(starts[run], stops[run]):
-            out[at] = min(out[at], out[at + width] + 1)
+        own, below = out[starts[run] : stops[run]], out[starts[run] + width :]
+        for x in range(len(own)):
+            own[x] = min(own[x], below[x] + 1)
     for run in range(len(starts)):
         # The lower envelope: each parabola's place, its value at 0, and from where it is lowest.
         origin, length, last = starts[run] - 1, stops[run] - starts[run], 0
@@ -83,22 +85,20 @@ def _climb(
 ) -> None:
     """Blur a little, against the pixel grid's ripples, and point each pixel to its next step."""
     for run in range(len(starts)):
-        for at in range(starts[run], stops[run]):
-            total = 0.0
-            for row in range(at - width, at + 2 * width, width):
-                line = np.float64(distances[row - 1]) + 2 * distances[row] + distances[row + 1]
-                total += line * (2 if row == at else 1)
-            heights[at] = total
+        own = heights[starts[run] : stops[run]]
+        for dy in range(-1, 2):
+            line, weight = distances[starts[run] + dy * width - 1 :], np.float32(2 - abs(dy))
+            for x in range(len(own)):
+                own[x] += weight * (line[x] + line[x + 1] + line[x + 1] + line[x + 2])
     for run in range(len(starts)):
         for at in range(starts[run], stops[run]):
-            steepest, best = -1.0, at
+            steepest, best, own_height = np.float32(-1), at, heights[at]
             for dy in range(-1, 2):
                 for dx in range(-1, 2):
                     # On level ground the first in raster order wins, so no path is a circle.
-                    other = at + dy * width + dx
-                    slope = (heights[other] - heights[at]) * (math.sqrt(0.5) if dx * dy else 1.0)
-                    if slope > steepest:
-                        steepest, best = slope, other
+                    other, closeness = at + dy * width + dx, np.float32(0.5**0.5 if dx * dy else 1)
+                    slope = (heights[np.uint64(other)] - own_height) * closeness
+                    steepest, best = max(slope, steepest), other if slope > steepest else best
             parents[at] = best
 
 

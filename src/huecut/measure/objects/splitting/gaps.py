@@ -36,12 +36,19 @@ def clumps_of(shapes: Shapes, is_of_class: np.ndarray | None) -> Clumps:
 
 
 def _without_gaps(runs: Runs, kinds: np.ndarray, origin: tuple[int, int]) -> Runs:
-    """Split with the holes open. A gap then lies between three pieces, two of them ovals."""
     is_open = kinds == _HOLE
     if is_open.any():
         is_open[is_open] = _may_be_gap(runs.take(is_open), origin)
     if not is_open.any():
         return coalesce(runs)
+    clump = pieces(runs, corners=True)[0]
+    is_doubtful = np.isin(clump, clump[is_open])
+    settled = _close_holes(runs.take(is_doubtful), is_open[is_doubtful], origin)
+    return coalesce(in_raster_order([runs.take(~is_doubtful), settled])[0])
+
+
+def _close_holes(runs: Runs, is_open: np.ndarray, origin: tuple[int, int]) -> Runs:
+    """Split with the holes open. A gap then lies between three pieces, two of them ovals."""
     clumps, holes = Clumps.of(coalesce(runs.take(~is_open)), origin), runs.take(is_open)
     piece_of_run, (hole_of_run, hole_count) = clumps.pieces(), pieces(holes)
     piece_count = int(piece_of_run.max()) + 1
@@ -59,7 +66,7 @@ def _without_gaps(runs: Runs, kinds: np.ndarray, origin: tuple[int, int]) -> Run
     is_oval, areas = are_ovals(moments), moments[:, AREA]
     is_gap = (np.bincount(hole) >= 3) & (np.bincount(hole, is_oval) >= 2)
     is_gap &= np.bincount(hole, areas * is_oval) > _OVAL_SHARE * np.bincount(hole, areas)
-    return coalesce(runs.take(~np.append(np.zeros(piece_count, np.bool_), is_gap)[owners]))
+    return runs.take(~np.append(np.zeros(piece_count, np.bool_), is_gap)[owners])
 
 
 def _may_be_gap(holes: Runs, origin: tuple[int, int]) -> np.ndarray:
