@@ -18,6 +18,7 @@ from huecut.models.fitting import nearest_color_model
 from huecut.models.legend import Class
 from huecut.models.settings import MOST_CLASSES, Settings
 from huecut.pipeline.labels import Labelled, apply_model
+from huecut.pipeline.scales import in_true_colors
 from huecut.pipeline.sources import open_image
 
 
@@ -100,4 +101,4 @@ class ClassResult(Result):
     @classmethod
     def of(cls, found: Labelled[Model]) -> Self:
         model = found.model if found.model.names else None
-        return cls(**vars(found.summary), labels=found.labels, model=model)
+        return cls(**vars(in_true_colors(found.summary)), labels=found.labels, model=model)

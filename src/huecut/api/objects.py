@@ -15,16 +15,15 @@ from huecut.io.read.options import ReadOptions
 from huecut.io.write import check_export_options
 from huecut.io.write import objects as writers
 from huecut.io.write.objects import picture, tables
-from huecut.labelling import Labelling
+from huecut.labelling import Labelling, Summary
 from huecut.measure.objects.catalog import MeasuredObjects
 from huecut.models.legend import Legend
 from huecut.pipeline.images import TiledImage
 from huecut.pipeline.label_images import LabelImage
-from huecut.pipeline.objects import ObjectOptions, count_classes, find_objects, sum_colors
+from huecut.pipeline.objects import LookAtImage, ObjectOptions, measure_objects, with_colors
 from huecut.pipeline.shelf import Shelf
 from huecut.pipeline.sources import open_image
 from huecut.raster import Raster, Window
-from huecut.stage import Stage, Tile
 
 _NOTEBOOK_WIDTH = 800
 
@@ -46,7 +45,7 @@ class Objects(MeasuredObjects):
     """
 
     classes: Labelling
-    pixels: np.ndarray | None  # of the image, if it was given in memory
+    pixels: np.ndarray | None = None  # of the image, if it was given in memory
 
     def __len__(self) -> int:
         return len(self.catalog)
@@ -74,7 +73,8 @@ class Objects(MeasuredObjects):
         Parameters
         ----------
         pixel_size : float, optional
-            The side of one pixel, in any unit. Adds areas and lengths in that unit.
+            The side of one pixel, in any unit. Adds areas and lengths in that unit. By default
+            it is the size that the file records, if any.
 
         Returns
         -------
@@ -146,24 +146,29 @@ class Objects(MeasuredObjects):
 
 
 def objects_of(
-    classes: Labelling, cls: Any, options: ObjectOptions, image: Any, reading: ReadOptions | None
+    classes: Labelling,
+    cls: Any,
+    options: ObjectOptions,
+    image: Any,
+    reading: ReadOptions | None = None,
 ) -> Objects:
-    wanted = Legend(np.arange(len(classes.names) + 1), classes).labels_of(cls)
-    if not wanted:
-        raise HuecutError("give at least one class whose objects to find")
+    wanted = labels_of(cls, classes)
     source = None if image is None else _labelled_image(image, classes, reading or ReadOptions())
     if options.min_area:
         options = replace(options, min_area=options.min_area / classes.provenance.reduction**2)
-    labels = LabelImage(classes.labels)
-    catalog = find_objects(labels, wanted, options, Shelf())
-    return Objects(
-        catalog=catalog,
-        classes=classes,
-        wanted=wanted,
-        class_counts=count_classes(catalog, labels, len(classes.names)),
-        color_sums=sum_colors(catalog, source) if source else None,
-        pixels=source.total(_Pixels()) if source and source.is_one_tile else None,
-    )
+    found = measure_objects(LabelImage(classes.labels), classes, wanted, options, Shelf())
+    objects = Objects(**vars(found))
+    if source is None:
+        return objects
+    seen = source.total(LookAtImage(found.catalog, 1 if source.is_one_tile else None))
+    return with_colors(replace(objects, pixels=seen[0].pixels), seen, source.provenance)
+
+
+def labels_of(cls: Any, classes: Summary) -> list[int]:
+    """The labels of one class or several, given by label or by name."""
+    if not (wanted := Legend(np.arange(len(classes.names) + 1), classes).labels_of(cls)):
+        raise HuecutError("give at least one class whose objects to find")
+    return wanted
 
 
 def _labelled_image(image: Any, classes: Labelling, reading: ReadOptions) -> TiledImage:
@@ -176,8 +181,3 @@ def _labelled_image(image: Any, classes: Labelling, reading: ReadOptions) -> Til
             f"image must be the one that was labelled, of shape {labels.shape}, not {source.shape}"
         )
     return source
-
-
-class _Pixels(Stage):
-    def visit(self, tile: Tile) -> None:
-        self.statistics = tile.core.pixels

@@ -36,7 +36,8 @@ class Result(Labelling):
         Parameters
         ----------
         pixel_size : float, optional
-            The side of one pixel, in any unit. Adds `physical_area`, in that unit squared.
+            The side of one pixel, in any unit. Adds `physical_area`, in that unit squared. By
+            default it is the size that the file records, if any.
 
         Returns
         -------

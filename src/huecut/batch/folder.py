@@ -20,14 +20,16 @@ from huecut.errors import HuecutError
 from huecut.io.read.inputs import MANIFEST, Input, holds_results
 from huecut.io.write import FORMATS
 from huecut.io.write.labels import remove_masks
+from huecut.io.write.objects import SUFFIXES as OBJECT_SUFFIXES
 from huecut.io.write.text import text_file
 
 Record = dict[str, Any]  # a line of RESULTS: "file" and any "page", then "error" or what was found
 type Key = tuple[str, int | None]  # an image's file and page
 
 RESULTS, SUMMARY, PERCENT, MODEL = "results.jsonl", "summary.csv", "percent.csv", "model.json"
+OBJECTS, COUNTS = "objects.csv", "counts.csv"
 
-_SUFFIXES = [format.suffix for format in FORMATS.values()]
+_SUFFIXES = [*(format.suffix for format in FORMATS.values()), *OBJECT_SUFFIXES.values()]
 _CHECK = "crc32"
 _REPORTED = ("error", "orientation", "value_range", "working_range", "reduction", "notes")
 
@@ -132,7 +134,8 @@ class OutputFolder:
             if ours:
                 self._remove_earlier_run()
             (self.path / RESULTS).unlink(missing_ok=True)
-        for name in [SUMMARY, PERCENT] if ours else [SUMMARY]:
+        tables = [SUMMARY, PERCENT] if ours else [SUMMARY]
+        for name in tables + [OBJECTS, COUNTS] * (ours and _counted_objects(self.path)):
             (self.path / name).unlink(missing_ok=True)
         self._write_manifest(None)
         if model_json is not None:
@@ -272,6 +275,13 @@ def is_run_of(path: Path, image: Path) -> bool:
     with suppress(OSError, ValueError, KeyError, TypeError):
         entries = json.loads((path / MANIFEST).read_bytes())["inputs"]
         return [entry["file"] for entry in entries] == [image.name]
+    return False
+
+
+def _counted_objects(path: Path) -> bool:
+    """Whether the folder's run did. If not, a counts.csv there is the user's own."""
+    with suppress(OSError, ValueError, KeyError, TypeError):
+        return "objects" in json.loads((path / MANIFEST).read_bytes())["options"]
     return False
 
 

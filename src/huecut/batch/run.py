@@ -9,9 +9,19 @@ from typing import Any, NamedTuple
 
 from huecut.api.model import Model, load_model
 from huecut.batch import study
-from huecut.batch.folder import MODEL, PERCENT, SUMMARY, OutputFolder, Record, record_of
+from huecut.batch.folder import (
+    COUNTS,
+    MODEL,
+    OBJECTS,
+    PERCENT,
+    SUMMARY,
+    OutputFolder,
+    Record,
+    record_of,
+)
 from huecut.batch.inputs import refuse_to_replace
 from huecut.batch.jobs import Job, ModelClasses, OwnClasses, Regions
+from huecut.batch.objects import Counting, write_counts, write_objects
 from huecut.batch.staging import staging_in
 from huecut.batch.tasks import Labeller, Outputs
 from huecut.batch.watcher import Watcher
@@ -20,7 +30,9 @@ from huecut.errors import HuecutError
 from huecut.io.read.inputs import Input, find_inputs, with_pages
 from huecut.io.read.options import without_all_pages
 from huecut.models.fitting import acquainted, fit_study
+from huecut.models.legend import Class
 from huecut.models.settings import Settings
+from huecut.pipeline.objects import ObjectOptions
 
 type FilePath = str | PathLike[str]
 
@@ -38,6 +50,10 @@ def run_batch(
     model: Model | FilePath | None = None,
     regions: bool = False,
     shared: bool = False,
+    objects: Class | Iterable[Class] | None = None,
+    split: bool = False,
+    min_area: float | None = None,
+    fill_holes: bool = True,
     masks: FilePath | None = None,
     export: Iterable[str] = (),
     pixel_size: float | None = None,
@@ -55,9 +71,15 @@ def run_batch(
     `huecut cluster`. `options` are those of the call that labels one image; with
     `page="all"`, each page of a file is an image. A bad file gets a record with an "error", and
     the rest go on.
+
+    `objects` is the class, or the classes, whose objects to count in each image. `split`,
+    `min_area` and `fill_holes` are then as in `Result.objects`.
     """
     if (model is not None) + regions + shared > 1:
         raise HuecutError("choose one of model, regions and shared")
+    counting = Counting.of(objects, ObjectOptions(split, min_area, fill_holes))
+    if counting and regions:
+        raise HuecutError("objects are counted in classes, not in regions")
     protected, watcher = [], watcher or Watcher()
     if isinstance(model, str | PathLike):
         protected, model = [Path(model)], load_model(model)
@@ -65,6 +87,8 @@ def run_batch(
     job: Job
     if model:
         job = ModelClasses(model.with_options(**options))
+        if counting:
+            counting.labels(model.summary)
     else:
         job = (
             Regions(**options) if regions else OwnClasses(Settings.from_options(**options), shared)
@@ -75,17 +99,21 @@ def run_batch(
     )
     inputs = with_pages(inputs, job.reading) if all_pages else inputs
     tables = [MODEL, PERCENT] if shared else [PERCENT] if model else []
+    tables += [OBJECTS, COUNTS] if counting else []
     with open_workers(jobs, scheduler) as workers, staging_in(out := Path(out)) as staging:
         if job.model and not job.reading.value_range:  # one of the user's own colours
             settings = study.on_one_scale(job.model.settings, inputs, workers, watcher, False)
             job = ModelClasses(replace(job.model, settings=settings))
         plan = job.plan()
         plan["options"] |= asdict(outputs) | ({"page": "all"} if all_pages else {})
+        plan["options"] |= counting.plan() if counting else {}
         folder = OutputFolder(out, staging, inputs, plan, watcher.note)
         folder.check(tables, protected, resume=resume, overwrite=overwrite)
         if shared:  # If no image can be read, labelling says why.
             job = _shared_job(folder, Settings.from_options(**options), workers, watcher) or job
-        _label_all(folder, Labeller(job, outputs, staging), shared, workers, watcher)
+            if counting and job.model:
+                counting.labels(job.model.summary)
+        _label_all(folder, Labeller(job, outputs, staging, counting), shared, workers, watcher)
     return Batch(job.model, folder.records, len(inputs))
 
 
@@ -116,7 +144,10 @@ def _label_all(
             watcher.report(record)
     if folder.begun:
         keys, pixel_size = list(record_of(inputs[0])), labeller.outputs.pixel_size
-        study.write_summary(out / SUMMARY, folder.records(), pixel_size, bool(model), keys)
+        if labeller.counting:
+            write_objects(out / OBJECTS, folder.records, keys)
+            write_counts(out / COUNTS, folder.records, keys)
+        study.write_summary(out / SUMMARY, folder.records, pixel_size, bool(model), keys)
         if model:
             study.write_percent(out / PERCENT, folder.records(), model.names, keys)
         folder.finish()

@@ -1,6 +1,6 @@
 """One set of classes for many files, and the tables that compare them."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -104,20 +104,25 @@ def fitted_table(model: Model) -> Summary:
 
 
 def write_summary(
-    path: Path, records: Iterable[Record], pixel_size: float | None, drift: bool, keys: list[str]
+    path: Path,
+    records: Callable[[], Iterable[Record]],
+    pixel_size: float | None,
+    drift: bool,
+    keys: list[str],
 ) -> None:
-    """A row for each label of each image. `keys` are the columns that name the image."""
-    columns, extra = tables.columns(pixel_size), ["far_share"] if drift else []
+    """A row for each label of each image. `keys` are the columns that name the image.
+
+    Images may differ in their bands, and in whether they record a pixel size.
+    """
+    first = [*keys, *tables.FIRST_COLUMNS, *["physical_area"] * (pixel_size is not None)]
+    own = (name for record in records() for row in record.get("labels", [])[:1] for name in row)
+    columns = list(dict.fromkeys(chain(first, ["far_share"] * drift, own)))
     rows = (
-        [
-            *(record[key] for key in keys),
-            *(row[key] for key in columns),
-            *(record[key] for key in extra),
-        ]
-        for record in records
+        list(map((record | row).get, columns))
+        for record in records()
         for row in record.get("labels", ())
     )
-    write_rows(path, chain([[*keys, *columns, *extra]], rows))
+    write_rows(path, chain([columns], rows))
 
 
 def write_percent(

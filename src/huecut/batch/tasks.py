@@ -1,7 +1,7 @@
 """What a worker does with one image. Everything here is pickled to reach it."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import astuple, dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from huecut.batch.folder import Record, checksum, record_of
 from huecut.batch.inputs import Input
 from huecut.batch.jobs import Job
+from huecut.batch.objects import Counting, ObjectFiles
 from huecut.batch.staging import staged_name
 from huecut.batch.workers import Allowance, NeedsMachine
 from huecut.errors import HuecutError, check_choice
@@ -84,6 +85,7 @@ class Labeller:
     job: Job
     outputs: Outputs
     staging: Path
+    counting: Counting | None = None
 
     def __call__(self, item: Input, allowance: Allowance) -> Labelled:
         job, reading, is_alone = (
@@ -108,27 +110,43 @@ class Labeller:
             if name not in written:
                 self._export(item, result, name, raster.pixels)
                 written.append(name)
-        return self._labelled(item, result, written)
+        files = self._object_files(item)
+        return self._labelled(item, result, written, files and files.of_result(result, raster))
 
     def _streamed(self, item: Input, shape: tuple[int, int], client: Any) -> Labelled:
         """Labels go to a tiled TIFF. The picture and outlines are drawn from a preview of them."""
         step = reduction_for(shape, output.PREVIEW_PIXELS)
+        files, skipped = self._object_files(item), []
         for name in self.outputs.exports:
             outlined = "simplify" in FORMATS[name].options
             exact = not outlined or self.outputs.simplify < step
-            if exact and FORMATS[name].needs_labels and name not in _STREAMED:
+            if exact and outlined and files:  # Objects are traced exactly at any size.
+                skipped.append(name)
+            elif exact and FORMATS[name].needs_labels and name not in _STREAMED:
                 raise HuecutError(
                     f"it is too large for an exact {name} export: raise --max-pixels to "
                     f"{shape[0] * shape[1]}" + f", or give --simplify {step} or more" * outlined
                 )
         summary, preview = self.job.stream(item, self._path(item, "tiff"), client)
-        written = list(dict.fromkeys(["tiff", "colors", *self.outputs.exports]))
+        exports = [name for name in self.outputs.exports if name not in skipped]
+        written = list(dict.fromkeys(["tiff", "colors", *exports]))
         for name in written[1:]:
             self._export(item, preview if FORMATS[name].needs_labels else summary, name)
-        labelled = self._labelled(item, summary, written)
+        reading = self.job.reading.at_page(item.page).pinned_to(summary.provenance)
+        again = partial(output.StreamedToFile, item.path, reading, item.mask, None)
+        objects = files and files.of_stream(summary, self._path(item, "tiff"), again)
+        labelled = self._labelled(item, summary, written, objects)
+        if skipped:
+            labelled.record["notes"].append(
+                f"only objects are outlined: classes would need --simplify {step} or more"
+            )
         reduced = f", and the picture is at 1/{step} scale" * (step > 1)
         labelled.record["notes"].append(f"streamed: the labels are a tiled TIFF{reduced}")
         return labelled
+
+    def _object_files(self, item: Input) -> ObjectFiles | None:
+        stem, outputs = self.staging / staged_name(item), astuple(self.outputs)
+        return ObjectFiles(self.counting, stem, *outputs) if self.counting else None
 
     def _path(self, item: Input, format: str) -> Path:
         return self.staging / (staged_name(item) + FORMATS[format].suffix)
@@ -137,7 +155,7 @@ class Labeller:
         options = {"pixel_size": self.outputs.pixel_size, "simplify": self.outputs.simplify}
         export(result, format, self._path(item, format), image=image, **options)  # type: ignore[arg-type]
 
-    def _labelled(self, item: Input, result: Summary, written: list[str]) -> Labelled:
+    def _labelled(self, item: Input, result: Summary, written: list[str], objects: Any) -> Labelled:
         provenance = result.provenance
         notes = list(provenance.notes)
         if provenance.orientation != 1:
@@ -148,7 +166,9 @@ class Labeller:
             )
         if not result.areas.any():
             notes.append("every pixel is left out")
-        suffixes = [FORMATS[name].suffix for name in written]
+        counted, suffixes = objects or (Record(), [])
+        notes += counted.pop("notes", ())
+        suffixes = [*(FORMATS[name].suffix for name in written), *suffixes]
         staged = self.staging / staged_name(item)
         record = record_of(item) | {
             "outputs": [item.name + suffix for suffix in suffixes],
@@ -162,4 +182,4 @@ class Labeller:
             "far_share": result.far_share,
             "labels": tables.rows(result, self.outputs.pixel_size),
         }
-        return Labelled(record, suffixes)
+        return Labelled(record | counted, suffixes)

@@ -22,11 +22,13 @@ def cluster(
     ] = False,
     fitting: flag.Fitting,
     cleaning: flag.Cleaning,
+    counting: flag.Counting,
     reading: flag.Reading,
     running: flag.Running,
 ) -> None:
     """Split images into colour classes."""
-    _label(paths, out, method=method, shared=shared, **fitting, **cleaning, **reading, **running)
+    options = fitting | cleaning | counting | reading | running
+    _label(paths, out, method=method, shared=shared, **options)
 
 
 @flag.with_groups
@@ -47,6 +49,7 @@ def apply(
     paths: flag.Paths,
     out: flag.Out,
     cleaning: flag.Cleaning,
+    counting: flag.Counting,
     reading: flag.Reading,
     running: flag.Running,
 ) -> None:
@@ -54,7 +57,7 @@ def apply(
 
     The model holds the options that it was fitted with; flags take their place.
     """
-    _label(paths, out, model=model, **cleaning, **reading, **running)
+    _label(paths, out, model=model, **cleaning, **counting, **reading, **running)
 
 
 def demo(out: flag.Out = Path("huecut-demo")) -> None:

@@ -154,7 +154,7 @@ def _fitting(
     ] = None,
 ) -> Keywords:
     options: Keywords = {"space": space, "n_classes": n_classes}
-    groups = _reading, _fitting, _cleaning, _cutting, _running
+    groups = _reading, _fitting, _cleaning, _cutting, _counting, _running
     flags = {"method", *(name for group in groups for name in signature(group).parameters)}
     for name, text in pairs("--param", param, "NAME=VALUE").items():
         keyword = name.replace("-", "_")
@@ -186,6 +186,23 @@ def _cutting(
     return locals()
 
 
+def _counting(
+    objects: Annotated[
+        list[str] | None,
+        Option(
+            metavar="CLASS", help="Count and measure the objects of a class: 2, or leaf,lesion."
+        ),
+    ] = None,
+    split: Annotated[bool, Option("--split", help="Part round objects that touch.")] = False,
+    min_area: Annotated[
+        float | None,
+        Option(metavar="PIXELS", help="Drop smaller objects; else those tiny beside the rest."),
+    ] = None,
+    fill_holes: Annotated[bool, Option(help="Whatever an object encloses is part of it.")] = True,
+) -> Keywords:
+    return locals()
+
+
 def _running(
     masks: Masks = None,
     export: Annotated[
@@ -196,7 +213,7 @@ def _running(
     ] = 0,
     pixel_size: Annotated[
         float | None,
-        Option(metavar="LENGTH", help="A pixel's side; adds areas in that unit squared."),
+        Option(metavar="LENGTH", help="A pixel's side; else the file's own, if it has one."),
     ] = None,
     resume: Annotated[bool, Option("--resume", help="Go on with a run that was stopped.")] = False,
     overwrite: Overwrite = False,
@@ -211,4 +228,5 @@ Reading = Annotated[Keywords, _reading]
 Fitting = Annotated[Keywords, _fitting]
 Cleaning = Annotated[Keywords, _cleaning]
 Cutting = Annotated[Keywords, _cutting]
+Counting = Annotated[Keywords, _counting]
 Running = Annotated[Keywords, _running]

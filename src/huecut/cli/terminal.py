@@ -29,6 +29,7 @@ _REDRAW_SECONDS = 0.1
 _DRIFT = 0.05  # a larger share far from every class is worth a word
 # What differs between the notes of one kind. Past the first, results.jsonl alone has them in full.
 _FIGURES = re.compile(r"(^[\d,]+ pixels?)|: its values run from .*|(?<=spent on ).*(?=, where)")
+_SPECKS = re.compile(r"^[\d,]+ specks? under [\d,]+ pixels \w+")
 
 
 def _in_general(figures: re.Match[str]) -> str:
@@ -67,12 +68,22 @@ def _swatch(row: Record) -> Text:
     return Text("  ", f"on {row['color']}")
 
 
+def _area_title(row: Record) -> str:
+    return f"area, {row['unit']}²" if "unit" in row else "physical area"
+
+
+def _objects(record: Record) -> str:
+    return printable(f"{counted(record['count'], 'object')} of {record['name']}")
+
+
 def _table(rows: list[Record], most: int | None) -> Table:
     table = Table(box=None, pad_edge=False)
-    physical = ["physical area"] if rows and "physical_area" in rows[0] else []
+    physical = [_area_title(row) for row in rows[:1] if "physical_area" in row]
     for title in "label", "", "colour", "name", "share", "pixels", *physical:
         side: Any = "left" if title in ("colour", "name") else "right"
-        table.add_column(title, justify=side, overflow="fold", no_wrap=title != "name")
+        table.add_column(
+            Text(printable(title)), justify=side, overflow="fold", no_wrap=title != "name"
+        )
     for row in rows[:most]:
         table.add_row(
             str(row["label"]),
@@ -173,7 +184,8 @@ class Display(Watcher):
         if (record.get("far_share") or 0) > _DRIFT:
             notes.append(f"over {_DRIFT:.0%} of the pixels are far from every class; see far_share")
         for note in notes:
-            kind = note if self._total <= _MOST_TABLES else _FIGURES.sub(_in_general, note)
+            kind = _SPECKS.sub("specks were", _FIGURES.sub(_in_general, note))
+            kind = note if self._total <= _MOST_TABLES else kind
             self._notes[kind] += 1
             if self._notes[kind] == 1:
                 self.note(f"{_title(record)}: {note}")
@@ -181,6 +193,8 @@ class Display(Watcher):
             if self._total <= _MOST_TABLES:
                 self._hide_bar()
                 print_table(_title(record), record["labels"], _MOST_ROWS)
+                if "objects" in record:
+                    _print(_objects(record["objects"]) + "\n")
             else:
                 self._lines.append(_line(record, self._stdout.is_terminal))
         self._bar.advance(self._task)
@@ -217,6 +231,5 @@ def _line(record: Record, swatches: bool) -> Text:
     for row in rows[:_MOST_IN_A_LINE]:
         line.append("  ").append(_swatch(row) if swatches else row["color"])
         line.append(f" {row['share']:5.1%}")
-    return line.append(
-        f"  and {len(rows) - _MOST_IN_A_LINE:,} more" * (len(rows) > _MOST_IN_A_LINE)
-    )
+    line.append(f"  and {len(rows) - _MOST_IN_A_LINE:,} more" * (len(rows) > _MOST_IN_A_LINE))
+    return line.append(f"  {_objects(record['objects'])}" if "objects" in record else "")

@@ -6,17 +6,20 @@ whole objects, a group at a time, until a last pass adds up the classes and colo
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial, reduce
 from operator import add
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from huecut.connectivity.runs import encode, run_totals
+from huecut.connectivity.runs import encode
 from huecut.errors import HuecutError, check_number
+from huecut.labelling import Summary
+from huecut.measure.bands import BandSums
+from huecut.measure.colors import mean_colors
 from huecut.measure.objects import finding
-from huecut.measure.objects.catalog import MOST_PIXELS_AT_ONCE, Catalog, Group
+from huecut.measure.objects.catalog import MOST_PIXELS_AT_ONCE, Catalog, Group, MeasuredObjects
 from huecut.measure.objects.contents import class_counts
 from huecut.measure.objects.finding import Gaps, Place
 from huecut.measure.objects.geometry import measure_shapes
@@ -27,8 +30,9 @@ from huecut.measure.objects.splitting.crowds import Crowd
 from huecut.measure.objects.splitting.gaps import clumps_of
 from huecut.pipeline.images import TiledImage
 from huecut.pipeline.label_images import LabelImage
+from huecut.pipeline.output import sample_of
 from huecut.pipeline.shelf import Shelf, Shelved
-from huecut.raster import Window, shown_as_rgb
+from huecut.raster import Provenance, Window
 from huecut.runtime.threads import parallel_map
 from huecut.stage import Stage, Tile, plus
 
@@ -47,6 +51,15 @@ class ObjectOptions:
         for name in "split", "fill_holes":
             if not isinstance(value := getattr(self, name), bool | np.bool_):
                 raise HuecutError(f"{name} must be True or False, not {value!r}")
+
+
+def measure_objects(
+    labels: LabelImage, classes: Summary, wanted: list[int], options: ObjectOptions, shelf: Shelf
+) -> MeasuredObjects:
+    """All that class labels alone can tell. `classes` is their table."""
+    catalog = find_objects(labels, wanted, options, shelf)
+    counts = count_classes(catalog, labels, len(classes.names))
+    return MeasuredObjects(catalog=catalog, classes=classes, wanted=wanted, class_counts=counts)
 
 
 def find_objects(
@@ -160,35 +173,59 @@ def _measured(min_area: int, width: int, shelf: Shelf, load: Shelved[Shapes]) ->
 
 def count_classes(catalog: Catalog, classes: LabelImage, count: int) -> np.ndarray:
     """(objects, count) int64: each object's pixels of each class."""
-    return _add_up(catalog, classes.tiles, count, partial(_count_classes, count))
-
-
-def sum_colors(catalog: Catalog, image: TiledImage) -> np.ndarray:
-    """(objects, 4) int64: each object's sums of red, green, blue and area."""
-    return _add_up(catalog, image, 4, _sum_colors)
-
-
-def _count_classes(classes: int, tile: Tile, *runs: Any) -> np.ndarray:
-    return class_counts(*runs, tile.core.pixels, classes)  # type: ignore[call-arg]
-
-
-def _sum_colors(tile: Tile, *runs: Any) -> np.ndarray:
-    return run_totals(*runs, shown_as_rgb(tile.core.pixels))  # type: ignore[call-arg]
-
-
-def _add_up(catalog: Catalog, image: TiledImage, columns: int, add_runs: Any) -> np.ndarray:
-    totals = np.zeros((len(catalog), columns), np.int64)
-    for labels, sums in image.total(_AddUp(catalog, add_runs)) or ():
-        totals[labels - 1] += sums
+    totals = np.zeros((len(catalog), count), np.int64)
+    for labels, counts in classes.tiles.total(_CountClasses(catalog, count)) or ():
+        totals[labels - 1] += counts
     return totals
 
 
-class _AddUp(Stage):
-    def __init__(self, catalog: Catalog, add_runs: Any) -> None:
-        self._catalog, self._add_runs = catalog, add_runs
+class _CountClasses(Stage):
+    def __init__(self, catalog: Catalog, count: int) -> None:
+        self._catalog, self._count = catalog, count
 
     def visit(self, tile: Tile) -> None:
         for runs, owners, labels in self._catalog.runs_in(tile.window):
-            sums = self._add_runs(tile, runs, owners, len(labels))
-            seen = sums.any(axis=1)
-            self.statistics = plus(self.statistics, [(labels[seen], sums[seen])])
+            counts = class_counts(runs, owners, len(labels), tile.core.pixels, self._count)
+            seen = counts.any(axis=1)
+            self.statistics = plus(self.statistics, [(labels[seen], counts[seen])])
+
+
+class Seen(NamedTuple):
+    """What one tile of the image shows."""
+
+    window: Window
+    labels: np.ndarray  # of its objects
+    sums: BandSums  # with a row for each of those, after that of label 0
+    pixels: np.ndarray | None  # its part of the picture's backdrop
+
+
+class LookAtImage(Stage):
+    """Totals a list of `Seen`, with every `step`-th pixel. A visit gives the objects' labels."""
+
+    def __init__(self, catalog: Catalog, step: int | None) -> None:
+        self._catalog, self._step = catalog, step
+
+    def visit(self, tile: Tile) -> np.ndarray:
+        (numbers, labels), raster = self._catalog.paint_compactly(tile.window), tile.core
+        sums = BandSums.of(raster, numbers, len(labels))
+        pixels = sample_of(raster.pixels, tile.window, self._step) if self._step else None
+        self.statistics = plus(self.statistics, [Seen(tile.window, labels, sums, pixels)])
+        if len(labels) == len(self._catalog):
+            return numbers
+        return np.append(0, labels).astype(numbers.dtype)[numbers]
+
+
+def with_colors[M: MeasuredObjects](objects: M, seen: list[Seen], provenance: Provenance) -> M:
+    """`provenance` is that of the image that was seen."""
+
+    def total(parts: list[Any]) -> Any:
+        if parts[0] is None:
+            return None
+        sums = np.zeros((len(objects.catalog) + 1, parts[0].shape[1]), np.int64)
+        for tile, part in zip(seen, parts, strict=True):
+            sums[tile.labels] += part[1:]
+        return sums
+
+    sums = BandSums(total([t.sums.levels for t in seen]), total([t.sums.values for t in seen]))
+    colors = provenance.true_colors(mean_colors(sums.color_totals[1:], np.zeros(3, np.uint8)))
+    return replace(objects, colors=colors, band_means=sums.means(provenance))

@@ -49,8 +49,7 @@ class StreamedToFile(Streamed):
 
         def gathered(results: Iterable[Any]) -> Iterator[tuple[Window, Tiles]]:
             for window, (tiles, sample) in results:
-                top, left = reduced_shape(window[:2], self.step)
-                preview[Window(top, left, *sample.shape).slices] = sample
+                place_sample(preview, sample, window, self.step)
                 yield window, tiles
 
         def write(results: Iterable[Any]) -> None:
@@ -68,6 +67,15 @@ class StreamedToFile(Streamed):
         return summary, Labelling(**vars(reduced), labels=preview)
 
 
+def sample_of(tile: np.ndarray, window: Window, step: int) -> np.ndarray:
+    """A tile's share of every `step`-th row and column of the image."""
+    return np.ascontiguousarray(tile[-window.top % step :: step, -window.left % step :: step])
+
+
+def place_sample(preview: np.ndarray, sample: np.ndarray, window: Window, step: int) -> None:
+    preview[Window(*reduced_shape(window[:2], step), *sample.shape[:2]).slices] = sample
+
+
 class _Encode(Stage):
     """A visit gives the labels compressed, and their part of the preview."""
 
@@ -79,9 +87,8 @@ class _Encode(Stage):
         return type(self)(self._label.fresh(), self._label_tile, self._step)
 
     def visit(self, tile: Tile) -> tuple[Tiles, np.ndarray]:
-        labels, step = self._label.visit(tile), self._step
-        sample = labels[-tile.window.top % step :: step, -tile.window.left % step :: step].copy()
-        return encode_tiles(labels, self._label_tile), sample
+        labels = self._label.visit(tile)
+        return encode_tiles(labels, self._label_tile), sample_of(labels, tile.window, self._step)
 
     def total(self) -> Any:
         return self._label.total()

@@ -179,7 +179,7 @@ def test_qgis_shells_run_anticlockwise_and_no_system_is_made_up(rows_go, tmp_pat
 
 @pytest.mark.parametrize("reduction", [1, 3])
 def test_a_label_too_large_for_gdal_is_several_features(reduction, tmp_path, monkeypatch):
-    monkeypatch.setattr("huecut.io.write.geojson._MOST_POINTS", 300)
+    monkeypatch.setattr("huecut.io.write.geojson.MOST_POINTS", 300)
     labels = np.random.default_rng(0).choice(4, (60, 80), p=[0.05, 0.8, 0.1, 0.05])
     export(labelled(labels, georeference=mapped(-1), reduction=reduction), "qgis", tmp_path / "x")
     found = features(tmp_path / "x")

@@ -15,11 +15,13 @@ from huecut.io.write.outlines import Outlines, number_texts, outline
 from huecut.io.write.tables import Row, full_shape, rows
 from huecut.io.write.text import text_file
 from huecut.labelling import Labelling
+from huecut.raster import Provenance
 
 # a, b, c, d, e, f: x = a column + b row + c, and y = d column + e row + f
 Transform = tuple[float, ...]
+IN_PIXELS = 1, 0, 0, 0, 1, 0
 
-_MOST_POINTS = 200_000  # in a feature: at its defaults, GDAL refuses one of about twice as many
+MOST_POINTS = 200_000  # in a feature: at its defaults, GDAL refuses one of about twice as many
 _UNKNOWN_SYSTEM = 'LOCAL_CS["Unknown",UNIT["unknown",1]]'  # GDAL takes no name for WGS 84.
 
 
@@ -32,32 +34,32 @@ def write_qupath(labelling: Labelling, path: Path, *, simplify: float) -> None:
             "measurements": {key: row[key] for key in ("label", "area", "share")},
         }
 
-    outlines, pixels = outline(labelling, simplify), (1, 0, 0, 0, 1, 0)
-    features = (
-        (properties(row), _coordinates(outlines.of_label(row["label"]), pixels))
-        for row in rows(labelling)
-        if row["area"]
-    )
-    _write(path, {}, features)
+    _, *texts = coordinates(outline(labelling, simplify), IN_PIXELS)
+    described = zip(rows(labelling), texts, strict=True)
+    write_features(path, {}, ((properties(row), text) for row, text in described if row["area"]))
 
 
 def write_qgis(labelling: Labelling, path: Path, *, simplify: float) -> None:
     """In the raster's own reference system, named as GDAL does: reprojecting would move borders."""
-    if labelling.provenance.georeference is None:
-        raise HuecutError("the image has no georeference for the qgis export; qupath is in pixels")
-    transform, system = _placement(list(labelling.provenance.georeference.tags))
-    a, b, _, d, e, _ = transform
+    transform, header = on_the_map(labelling.provenance)
     counted = sum(row["area"] for row in rows(labelling))
 
     def features() -> Iterator[tuple[Row, str]]:
         for part, outlines in _parts(labelling, simplify):
-            # RFC 7946 has shells anticlockwise on the map, as they are in a north-up raster.
-            outlines = _reversed(outlines) if a * e - b * d > 0 else outlines
-            for row in rows(part):
-                if row["area"] and len((own := outlines.of_label(row["label"])).points):
-                    yield row | {"share": row["area"] / counted}, _coordinates(own, transform)
+            _, *texts = coordinates(wound_for(transform, outlines), transform)
+            for row, text in zip(rows(part), texts, strict=True):
+                if row["area"] and text:
+                    yield row | {"share": row["area"] / counted}, text
 
-    _write(path, {"crs": {"type": "name", "properties": {"name": system}}}, features())
+    write_features(path, header, features())
+
+
+def on_the_map(provenance: Provenance) -> tuple[Transform, Row]:
+    """From pixels to the map, and the file's header that names its reference system."""
+    if provenance.georeference is None:
+        raise HuecutError("the image has no georeference for the qgis export; qupath is in pixels")
+    transform, system = _placement(list(provenance.georeference.tags))
+    return transform, {"crs": {"type": "name", "properties": {"name": system}}}
 
 
 def _parts(
@@ -65,14 +67,14 @@ def _parts(
 ) -> Iterator[tuple[Labelling, Outlines]]:
     """The image with its outlines; in strips, if a label's would be too large for one feature."""
     outlines, factor = outline(labelling, simplify), labelling.provenance.reduction
-    points = np.diff(outlines.rings[outlines.polygons[outlines.labels[1:]]]).max(initial=0)
-    if points <= _MOST_POINTS:
+    points = outlines.sizes[1:].max(initial=0)
+    if points <= MOST_POINTS:
         yield labelling, outlines._replace(points=outlines.points + corner[::-1])
         return
     del outlines
     axis = int(labelling.labels.shape[1] > labelling.labels.shape[0])
     length = labelling.labels.shape[axis]
-    count = min(length, 1 + 3 * int(points) // (2 * _MOST_POINTS))
+    count = min(length, 1 + 3 * int(points) // (2 * MOST_POINTS))
     for start, stop in pairwise(length * strip // count for strip in range(count + 1)):
         labels = np.take(labelling.labels, range(start, stop), axis)
         shape, moved = list(full_shape(labelling)), list(corner)
@@ -81,13 +83,18 @@ def _parts(
         strip = replace(
             labelling,
             labels=labels,
+            band_means=None,  # They are the whole label's.
             areas=np.bincount(labels.ravel(), minlength=len(labelling.areas) + 1)[1:],
             provenance=replace(labelling.provenance, full_shape=(shape[0], shape[1])),
         )
         yield from _parts(strip, simplify, (moved[0], moved[1]))
 
 
-def _reversed(outlines: Outlines) -> Outlines:
+def wound_for(transform: Transform, outlines: Outlines) -> Outlines:
+    """RFC 7946 has shells anticlockwise on the map, as they are in a north-up raster."""
+    a, b, _, d, e, _ = transform
+    if a * e - b * d <= 0:
+        return outlines
     ends = np.repeat(outlines.rings[:-1] + outlines.rings[1:] - 1, np.diff(outlines.rings))
     return outlines._replace(points=outlines.points[ends - np.arange(len(ends))])
 
@@ -113,30 +120,32 @@ def _placement(tags: list[tuple]) -> tuple[Transform, str]:
     return transform, f"urn:ogc:def:crs:EPSG::{code}" if code else crs.to_wkt()
 
 
-def _write(path: Path, header: dict[str, Any], features: Iterable[tuple[Row, str]]) -> None:
+def write_features(path: Path, header: dict[str, Any], features: Iterable[tuple[Row, str]]) -> None:
     with text_file(path) as file:
         file.write(json.dumps({"type": "FeatureCollection", **header})[:-1] + ', "features": [')
-        for index, (properties, coordinates) in enumerate(features):
+        for index, (properties, text) in enumerate(features):
             described = json.dumps(properties, ensure_ascii=False)
             file.write(f'{"," if index else ""}\n{{"type": "Feature", "properties": {described}, ')
             file.write('"geometry": {"type": "MultiPolygon", "coordinates": ')
-            file.write(coordinates)
+            file.write(text)
             file.write("}}")
         file.write("\n]}\n")
 
 
-def _coordinates(outlines: Outlines, transform: Transform) -> str:
+def coordinates(outlines: Outlines, transform: Transform) -> Iterator[str]:
+    """Each label's, as a MultiPolygon's; empty for one that is absent."""
     a, b, c, d, e, f = transform
     columns, lines = outlines.points.T
     tokens = np.empty((len(columns), 3), object)
     tokens[:, 0] = ",["
     tokens[outlines.rings[:-1], 0] = "],[["
     tokens[outlines.rings[outlines.polygons[:-1]], 0] = "]],[[["
-    tokens[0, 0] = "[[[["
+    firsts = outlines.rings[outlines.polygons[outlines.labels]]
+    tokens[firsts[firsts < len(tokens)], 0] = "[[[["
     if b or d:
         tokens[:, 1] = [f"{x}," for x in (a * columns + b * lines + c).tolist()]
         tokens[:, 2] = [f"{y}]" for y in (d * columns + e * lines + f).tolist()]
     else:
         tokens[:, 1] = number_texts(lambda column: f"{a * column + c},", columns)
         tokens[:, 2] = number_texts(lambda line: f"{e * line + f}]", lines)
-    return "".join(tokens.ravel().tolist()) + "]]]"
+    return (text and text + "]]]" for text in outlines.joined(tokens))

@@ -36,8 +36,10 @@ class Outlines(NamedTuple):
         points = self.points[rings[0] : rings[-1]]
         return Outlines(points, rings - rings[0], polygons - polygons[0], labels - labels[0])
 
-    def of_label(self, label: int) -> Outlines:
-        return self.of_labels(label, label + 1)
+    @property
+    def sizes(self) -> np.ndarray:
+        """How many points each label has."""
+        return np.diff(self.rings[self.polygons[self.labels]])
 
     def joined(self, tokens: np.ndarray) -> Iterator[str]:
         """Each label's text, from an object array with a row of texts for each point."""

@@ -8,12 +8,14 @@ from typing import Any
 import numpy as np
 
 from huecut.io.write.text import text_file, write_rows
-from huecut.labelling import Labelling, Summary
+from huecut.labelling import BandMeans, Labelling, Summary
+from huecut.raster import PixelSize, Provenance
 from huecut.runtime.jit import frozen, kernel
 
 Row = dict[str, Any]
 Table = dict[str, np.ndarray]  # by column
 
+FIRST_COLUMNS = ("label", "name", "area", "share", "color", "palette")
 _ROWS_AT_ONCE = 4096
 _PLACE_COLUMNS = ("centroid_x", "centroid_y", "left", "top", "right", "bottom")
 
@@ -23,48 +25,66 @@ def hex_colors(colors: np.ndarray) -> np.ndarray:
     return "#" + np.frombuffer(colors.tobytes().hex().encode(), "S6").astype(str)
 
 
-def columns(pixel_size: float | None) -> list[str]:
-    physical = [] if pixel_size is None else ["physical_area"]
-    return ["label", "name", "area", "share", "color", "palette", *physical]
-
-
 def full_shape(labelling: Labelling) -> tuple[int, int]:
     """The height and width that the labels cover, in the file's own pixels."""
     (height, width), provenance = labelling.labels.shape, labelling.provenance
     return provenance.full_shape or (height * provenance.reduction, width * provenance.reduction)
 
 
-def _columns(summary: Summary, pixel_size: float | None) -> Table:
+def _columns(summary: Summary, pixel_size: float | None) -> tuple[Table, Table]:
+    """The columns that come before a table's centroids and boxes, and those that come after."""
     areas = summary.areas * summary.provenance.reduction**2
     if isinstance(summary, Labelling) and summary.provenance.full_shape:
         areas = _measured(summary)[:, 0].copy()
-    cells = [
-        np.arange(1, len(areas) + 1),
-        np.array(summary.names, str),
-        areas,
-        areas / max(1, areas.sum()),
-        hex_colors(summary.colors),
-        hex_colors(summary.palette),
-    ]
-    if pixel_size is not None:
-        cells.append(np.array([float(f"{area * pixel_size**2:.12g}") for area in areas.tolist()]))
-    return dict(zip(columns(pixel_size), cells, strict=True))
+    labels, names = np.arange(1, len(areas) + 1), np.array(summary.names, str)
+    colors = map(hex_colors, (summary.colors, summary.palette))
+    cells = labels, names, areas, areas / max(1, areas.sum()), *colors
+    first = dict(zip(FIRST_COLUMNS, cells, strict=True))
+    last = band_columns(summary.band_means and summary.band_means())
+    if size := size_of_pixels(summary.provenance, pixel_size):
+        physical = [float(f"{area * (size.x * size.y):.12g}") for area in areas.tolist()]
+        (last if pixel_size is None else first)["physical_area"] = np.array(physical)
+    return first, last | unit_column(size, len(areas))
+
+
+def size_of_pixels(provenance: Provenance, given: float | None) -> PixelSize | None:
+    """The one that is given, whose unit only the user knows, or else the file's."""
+    return provenance.pixel_size if given is None else PixelSize(float(given), float(given), "")
+
+
+def unit_column(size: PixelSize | None, count: int) -> Table:
+    return {"unit": np.full(count, size.unit)} if size and size.unit else {}
+
+
+def size_fields(size: PixelSize | None) -> Row:
+    """For the head of a JSON table: a pixel's side, or its width and height, and their unit."""
+    sides = size and (size.x if size.x == size.y else [size.x, size.y])
+    return {"pixel_size": sides} | ({"unit": size.unit} if size and size.unit else {})
+
+
+def band_columns(means: BandMeans | None) -> Table:
+    if means is None:
+        return {}
+    bands = {f"mean_band_{band}": mean for band, mean in means.bands.items()}
+    return bands | {"optical_density": means.optical_density}
 
 
 def rows(summary: Summary, pixel_size: float | None = None) -> list[Row]:
-    """A JSON-ready row for each label, with the keys that `columns` lists."""
-    return list(rows_of(_columns(summary, pixel_size)))
+    """A JSON-ready row for each label: `table` without centroids and boxes."""
+    first, last = _columns(summary, pixel_size)
+    return list(rows_of(first | last))
 
 
 def table(summary: Summary, pixel_size: float | None = None) -> Table:
-    """`columns`, then centroids and boxes: NaN where a label is absent or has no label image."""
+    """Centroids and boxes are NaN where a label is absent, or there is no label image."""
     places = np.full((len(_PLACE_COLUMNS), len(summary.areas)), np.nan)
     if isinstance(summary, Labelling):
         sums = _measured(summary)
         present = sums[:, 0] > 0
         sums = sums[present].T
         places[:, present] = np.vstack([sums[1:3] / (2 * sums[0]), sums[3:]])
-    return _columns(summary, pixel_size) | dict(zip(_PLACE_COLUMNS, places, strict=True))
+    first, last = _columns(summary, pixel_size)
+    return first | dict(zip(_PLACE_COLUMNS, places, strict=True)) | last
 
 
 def cells_of(table: Table) -> Iterator[tuple[Any, ...]]:
@@ -114,8 +134,8 @@ def _add_runs(
             start = stop
 
 
-def _full_rows(summary: Summary, pixel_size: float | None) -> list[Row]:
-    full = list(rows_of(table(summary, pixel_size)))
+def _rounded_rows(table: Table) -> list[Row]:
+    full = list(rows_of(table))
     for row in full:
         if row["left"] is not None:
             row |= {name: round(row[name], 3) for name in _PLACE_COLUMNS[:2]}
@@ -124,15 +144,14 @@ def _full_rows(summary: Summary, pixel_size: float | None) -> list[Row]:
 
 
 def write_csv(summary: Summary, path: Path, *, pixel_size: float | None) -> None:
-    body = [list(row.values()) for row in _full_rows(summary, pixel_size)]
-    write_rows(path, [[*columns(pixel_size), *_PLACE_COLUMNS], *body])
+    columns = table(summary, pixel_size)
+    write_rows(path, [list(columns), *(list(row.values()) for row in _rounded_rows(columns))])
 
 
 def write_json(summary: Summary, path: Path, *, pixel_size: float | None) -> None:
-    document = {
-        "pixel_size": None if pixel_size is None else float(pixel_size),
+    document = size_fields(size_of_pixels(summary.provenance, pixel_size)) | {
         "far_share": summary.far_share,
-        "labels": _full_rows(summary, pixel_size),
+        "labels": _rounded_rows(table(summary, pixel_size)),
     }
     with text_file(path) as file:
         file.write(json.dumps(document, indent=1, ensure_ascii=False) + "\n")

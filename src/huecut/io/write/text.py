@@ -39,10 +39,13 @@ def text_file(path: Path) -> Iterator[TextIO]:
         yield file
 
 
+def no_formula(cell: object) -> object:
+    return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell
+
+
 def write_rows(path: Path, rows: Iterable[Sequence[object]]) -> None:
     """A CSV file in which no spreadsheet finds a formula."""
     with text_file(path) as file:
         csv.writer(file, quoting=csv.QUOTE_NONNUMERIC, lineterminator="\n").writerows(
-            [f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell for cell in row]
-            for row in rows
+            map(no_formula, row) for row in rows
         )

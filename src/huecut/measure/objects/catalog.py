@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from huecut.connectivity.runs import Runs, paint
-from huecut.labelling import Summary, label_dtype
+from huecut.labelling import BandMeans, Summary, label_dtype
 from huecut.measure.objects.shapes import Shapes
 from huecut.raster import Provenance, Window
 
@@ -56,6 +56,18 @@ class Catalog:
             group = self.groups[index]
             yield *group.load().within(window), group.labels
 
+    def paint_compactly(self, window: Window) -> tuple[np.ndarray, np.ndarray]:
+        """A window in which the objects that it shows are numbered from 1, and their labels."""
+        parts = list(self.runs_in(window))
+        is_shown = np.zeros(len(self) + 1, np.bool_)
+        for _, owners, labels in parts:
+            is_shown[labels[owners]] = True
+        shown = np.flatnonzero(is_shown)
+        image = np.zeros(window[2:], self.dtype)
+        for runs, owners, labels in parts:
+            paint(runs, owners, (np.searchsorted(shown, labels) + 1).astype(self.dtype), image)
+        return image, shown
+
     def paint(self, window: Window) -> np.ndarray:
         """A window of the label image."""
         image = np.zeros(window[2:], self.dtype)
@@ -70,7 +82,8 @@ class MeasuredObjects:
     classes: Summary  # all of the image's
     wanted: list[int]  # the labels of those that the objects are made of
     class_counts: np.ndarray  # (objects, classes) pixels
-    color_sums: np.ndarray | None  # (objects, 4) red, green, blue and area, if the image was seen
+    colors: np.ndarray | None = None  # (objects, 3) uint8 means, if the image was seen
+    band_means: BandMeans | None = None
 
     @property
     def provenance(self) -> Provenance:

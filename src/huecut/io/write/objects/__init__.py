@@ -22,6 +22,7 @@ SUFFIXES = {  # Each follows the image's whole name: photo.jpg.objects.png
     "qgis": ".objects.qgis.geojson",
 }
 LABEL_FORMATS = ("png", "tiff")
+OUTLINES = ("svg", "qupath", "qgis")
 _ENDINGS = {suffix.removeprefix(".objects"): name for name, suffix in SUFFIXES.items()}
 _ENDINGS |= {".tiff": "tiff", ".jpeg": "borders", ".geojson": "qupath"}
 

@@ -17,6 +17,7 @@ _PIXELS_PER_LINE_WIDTH = 1200
 _ROOMY_SIDE = 28  # an object this wide holds its number, and still shows
 _MOST_ENLARGED_PIXELS, _MOST_ENLARGEMENT = 5_000_000, 8
 _SMALLEST_TYPE = 11
+_LEAST_NUMBERED = 16  # pixels of the picture; a number would only hide anything smaller
 _LONGEST_JPEG_SIDE = 65_500
 
 
@@ -32,7 +33,7 @@ def draw(catalog: Catalog, labels: np.ndarray, pixels: np.ndarray, step: int = 1
     image = Image.fromarray(picture)
     size = round(max(_SMALLEST_TYPE, min(side * zoom / 3, labels.size**0.5 / 30)))
     centres = np.column_stack([geometry["centroid_x"], geometry["centroid_y"]]) * (zoom / step)
-    _number(image, centres, geometry["area"], size)
+    _number(image, centres, geometry["area"] * (zoom / step) ** 2, size)
     return np.array(image)
 
 
@@ -51,7 +52,7 @@ def _number(image: Image.Image, centres: np.ndarray, areas: np.ndarray, size: in
     """Where numbers would cover one another, the largest object's is drawn."""
     digits = _digits(size)
     (digit_width, height), advance = digits[0].size, digits[0].width - 2 * _stroke(size)
-    order = np.argsort(-areas, kind="stable")
+    order = np.argsort(-areas, kind="stable")[: np.count_nonzero(areas >= _LEAST_NUMBERED)]
     # One to a cell first, so that a million objects cost no more than those that can be shown.
     cells = (centres[order] // height).astype(np.int64) @ np.array([1, image.width])
     order = order[np.sort(np.unique(cells, return_index=True)[1])]

@@ -69,24 +69,24 @@ def write_qupath(objects: MeasuredObjects, table: Table, path: Path, simplify: f
 
     numbers = {name: cells * 1 for name, cells in table.items() if cells.dtype.kind in "biuf"}
     features = (
-        (properties(row), geojson._coordinates(outlines.of_label(index), (1, 0, 0, 0, 1, 0)))
+        (properties(row), text)
         for outlines, rows in _traced(objects, numbers, simplify)
-        for index, row in enumerate(rows)
+        for row, text in zip(rows, geojson.coordinates(outlines, geojson.IN_PIXELS), strict=True)
     )
-    geojson._write(path, {}, features)
+    geojson.write_features(path, {}, features)
 
 
 def write_qgis(objects: MeasuredObjects, table: Table, path: Path, simplify: float) -> None:
-    if objects.provenance.georeference is None:
-        raise HuecutError("the image has no georeference for the qgis export; qupath is in pixels")
-    transform, system = geojson._placement(list(objects.provenance.georeference.tags))
-    a, b, _, d, e, _ = transform
+    (transform, header), name = geojson.on_the_map(objects.provenance), objects.name
 
     def features() -> Iterator[tuple[Row, str]]:
         for outlines, rows in _traced(objects, table, simplify):
-            outlines = geojson._reversed(outlines) if a * e - b * d > 0 else outlines
-            for index, row in enumerate(rows):
-                own = outlines.of_label(index)
-                yield row | {"name": objects.name}, geojson._coordinates(own, transform)
+            if (points := outlines.sizes.max()) > geojson.MOST_POINTS:
+                raise HuecutError(
+                    f"an object's outline has {points:,} points, more than GDAL opens: "
+                    "give a larger simplify (--simplify)"
+                )
+            texts = geojson.coordinates(geojson.wound_for(transform, outlines), transform)
+            yield from ((row | {"name": name}, text) for row, text in zip(rows, texts, strict=True))
 
-    geojson._write(path, {"crs": {"type": "name", "properties": {"name": system}}}, features())
+    geojson.write_features(path, header, features())
