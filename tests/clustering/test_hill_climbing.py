@@ -3,7 +3,7 @@ import pytest
 from sklearn.datasets import make_blobs
 
 from huecut.clustering.distinct import distinct_columns, distinct_values, repeated_pairs
-from huecut.clustering.kmeans.boxes import cut_leaves
+from huecut.clustering.kmeans.boxes import cut_boxes
 from huecut.clustering.kmeans.lloyd import lloyd
 from huecut.clustering.kmeans.nearest import NearestCentroid
 from huecut.clustering.projective.hill_climbing import fit_hc, histogram_peaks
@@ -37,7 +37,7 @@ def test_peaks_agree_with_a_dense_histogram(seed):
     ("dimensions", "count"),
     [(1, 50), (2, 300), (5, 3000), (1, 9000), (2, 20_000), (4, 270_000)],
 )
-def test_skipping_leaves_changes_nothing_in_lloyds_iteration(dimensions, count):
+def test_skipping_boxes_changes_nothing_in_lloyds_iteration(dimensions, count):
     rows, _ = make_blobs(count, min(dimensions, 3), centers=6, cluster_std=0.8, random_state=count)
     rows = rows @ np.random.default_rng(0).normal(size=(rows.shape[1], dimensions)) + 100
     expected, centroids = reference.hill_climbing(rows)
@@ -68,7 +68,7 @@ def test_single_precision_decides_no_tie_or_near_tie(seed):
     weights = rng.integers(1, 9, shape[1]).astype(float)
     seeds = points.T[rng.integers(0, shape[1], rng.choice([1, 2, 9, 63, 64, 130]))]
     steps = (255 * points / max(points.max(), 1e-300)).astype(np.uint8)
-    _, labels = lloyd(points, weights, cut_leaves(points, weights, steps), seeds)
+    _, labels = lloyd(points, weights, cut_boxes(points, weights, steps), seeds)
     np.testing.assert_array_equal(labels, plain_lloyd(points, weights, seeds))
 
 

@@ -1,4 +1,4 @@
-"""Points cut into leaves: runs of a few hundred neighbours along a Z-order curve, each in a box."""
+"""Points cut into runs of a few hundred neighbours along a Z-order curve, each in a tight box."""
 
 from functools import cache
 from typing import NamedTuple
@@ -7,20 +7,20 @@ import numpy as np
 
 from huecut.runtime.jit import fast_kernel, frozen, kernel
 
-LEAF = 384  # The most points in a leaf.
+BOX_SIZE = 384  # The most points in a box.
 _ROW = 64  # Boxes are padded to a multiple of this, so that vector loops leave no remainder.
 
 
 class Boxes(NamedTuple):
-    """The m leaves. Leaf l holds points `members[starts[l]:starts[l + 1]]`.
+    """The m boxes. Box b holds points `members[starts[b]:starts[b + 1]]`.
 
-    Its part of `offsets` begins at `places[l] * D`, and has a padded row for each of the axes
-    `varying[l, :ranks[l]]`. A colour in HSVrVgVb and its neighbours vary on three of the five.
+    Its part of `offsets` begins at `places[b] * D`, and has a padded row for each of the axes
+    `varying[b, :ranks[b]]`. A colour in HSVrVgVb and its neighbours vary on three of the five.
     """
 
     members: np.ndarray  # (n,)
     starts: np.ndarray  # (m + 1,)
-    places: np.ndarray  # (m + 1,) the starts, once leaves are padded
+    places: np.ndarray  # (m + 1,) the starts, once boxes are padded
     middles: np.ndarray  # (D, m) of the boxes
     halves: np.ndarray  # (D, m) half their sides
     sums: np.ndarray  # (m, 2 + D) number of points, weight, and weighted coordinates
@@ -29,13 +29,13 @@ class Boxes(NamedTuple):
     offsets: np.ndarray  # float32 from the middle, in halves
 
 
-def cut_leaves(points: np.ndarray, weights: np.ndarray, steps: np.ndarray) -> Boxes:
-    """The leaves of (D, n) points. `steps` places every coordinate roughly, as uint8."""
+def cut_boxes(points: np.ndarray, weights: np.ndarray, steps: np.ndarray) -> Boxes:
+    """The boxes of (D, n) points. `steps` places every coordinate roughly, as uint8."""
     members, starts = _z_order_runs(steps)
     count, dimensions = len(starts) - 1, len(points)
     places = np.zeros(count + 1, np.int64)
     np.cumsum((starts[1:] - starts[:-1] + (_ROW - 1)) & -_ROW, out=places[1:])
-    leaves = Boxes(
+    boxes = Boxes(
         members=members,
         starts=starts,
         places=places,
@@ -46,9 +46,9 @@ def cut_leaves(points: np.ndarray, weights: np.ndarray, steps: np.ndarray) -> Bo
         varying=np.zeros((count, dimensions), np.int64),
         offsets=np.empty(places[-1] * dimensions, np.float32),
     )
-    values = np.empty(2 * LEAF + 2)
-    _fill(frozen(points), frozen(weights), tuple(leaves), values, values.view(np.int64))
-    return leaves
+    values = np.empty(2 * BOX_SIZE + 2)
+    _fill(frozen(points), frozen(weights), tuple(boxes), values, values.view(np.int64))
+    return boxes
 
 
 def _z_order_runs(steps: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -90,8 +90,8 @@ def _interleave(steps: np.ndarray, spread: np.ndarray, keys: np.ndarray) -> None
 def _cut(keys: np.ndarray, starts: np.ndarray) -> int:
     """End each run where the highest bit changes, which is the curve's longest jump in reach."""
     runs = starts[0] = 0
-    while starts[runs] + LEAF < len(keys):
-        low, high = starts[runs], starts[runs] + LEAF
+    while starts[runs] + BOX_SIZE < len(keys):
+        low, high = starts[runs], starts[runs] + BOX_SIZE
         while high - low > 1:
             middle = (low + high) // 2
             if keys[middle] ^ keys[low] < keys[middle] ^ keys[high]:
@@ -106,20 +106,20 @@ def _cut(keys: np.ndarray, starts: np.ndarray) -> int:
 
 @fast_kernel
 def _fill(
-    points: np.ndarray, weights: np.ndarray, leaves: tuple, values: np.ndarray, bits: np.ndarray
+    points: np.ndarray, weights: np.ndarray, boxes: tuple, values: np.ndarray, bits: np.ndarray
 ) -> None:
-    """`values` is room for a leaf's coordinates, weights and two ends; `bits` is a view of it."""
-    members, starts, places, middles, halves, sums, ranks, varying, offsets = leaves
-    for leaf in range(len(ranks)):
-        start, size = np.uint64(starts[leaf]), starts[leaf + 1] - starts[leaf]
-        padded, total, rank = places[leaf + 1] - places[leaf], 0.0, 0
+    """`values` is room for a box's coordinates, weights and two ends; `bits` is a view of it."""
+    members, starts, places, middles, halves, sums, ranks, varying, offsets = boxes
+    for box in range(len(ranks)):
+        start, size = np.uint64(starts[box]), starts[box + 1] - starts[box]
+        padded, total, rank = places[box + 1] - places[box], 0.0, 0
         for i in range(padded):
-            values[LEAF + i] = 0
+            values[BOX_SIZE + i] = 0
         for i in range(size):
-            values[LEAF + i] = weights[members[start + np.uint64(i)]]
+            values[BOX_SIZE + i] = weights[members[start + np.uint64(i)]]
         for i in range(padded):
-            total += values[LEAF + i]
-        sums[leaf, 0], sums[leaf, 1] = size, total
+            total += values[BOX_SIZE + i]
+        sums[box, 0], sums[box, 1] = size, total
         for axis in range(len(points)):
             first = points[axis, members[start]]
             for i in range(padded):
@@ -129,19 +129,19 @@ def _fill(
             low, high, moment = _ordered(bits[0]), _ordered(bits[0]), 0.0
             for i in range(padded):
                 low, high = min(low, _ordered(bits[i])), max(high, _ordered(bits[i]))
-                moment += values[LEAF + i] * values[i]
-            bits[2 * LEAF], bits[2 * LEAF + 1] = _ordered(low), _ordered(high)
-            least, most = values[2 * LEAF], values[2 * LEAF + 1]
+                moment += values[BOX_SIZE + i] * values[i]
+            bits[2 * BOX_SIZE], bits[2 * BOX_SIZE + 1] = _ordered(low), _ordered(high)
+            least, most = values[2 * BOX_SIZE], values[2 * BOX_SIZE + 1]
             middle = (least + most) / 2
             half = max(most - middle, middle - least)
-            middles[axis, leaf], halves[axis, leaf], sums[leaf, 2 + axis] = middle, half, moment
+            middles[axis, box], halves[axis, box], sums[box, 2 + axis] = middle, half, moment
             if half > 0 or (rank == 0 and axis == len(points) - 1):  # There is always one row.
-                row, scale = places[leaf] * len(points) + rank * padded, 1 / (half + 1e-300)
+                row, scale = places[box] * len(points) + rank * padded, 1 / (half + 1e-300)
                 for i in range(padded):
                     offsets[np.uint64(row + i)] = (values[i] - middle) * scale
-                varying[leaf, rank] = axis
+                varying[box, rank] = axis
                 rank += 1
-        ranks[leaf] = rank
+        ranks[box] = rank
 
 
 @kernel

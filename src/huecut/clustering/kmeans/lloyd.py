@@ -1,13 +1,13 @@
 """Lloyd's k-means, exact, which looks only at the points near a border between clusters.
 
-Each step finds the centroids that could own some part of each leaf's box (Kanungo and others,
-2002). Where there are several, the leaf's points are scored against those in single precision,
-and a point that this leaves in any doubt is measured again as `NearestCentroid` would.
+Each step finds the centroids that could own some part of each box (Kanungo and others, 2002).
+Where there are several, the box's points are scored against those in single precision, and a
+point that this leaves in any doubt is measured again as `NearestCentroid` would.
 """
 
 import numpy as np
 
-from huecut.clustering.kmeans.boxes import LEAF, Boxes
+from huecut.clustering.kmeans.boxes import BOX_SIZE, Boxes
 from huecut.runtime.jit import fast_kernel, frozen, kernel
 
 _MOST_STEPS = 10_000  # Only rounding could keep Lloyd's iteration going for ever.
@@ -15,11 +15,11 @@ _BATCH = 128  # Boxes whose candidates are found together.
 _UNIT = 2.0**29  # Scores are scaled to lie within twice this, and so fit an int32.
 _LOSER = 3 * _UNIT
 _ROUNDING = 256  # The most that one term's float32 rounding puts between two scores.
-_SET_BITS = 63  # With more clusters than this, a leaf cannot remember its candidates.
+_SET_BITS = 63  # With more clusters than this, a box cannot remember its candidates.
 
 
 def lloyd(
-    points: np.ndarray, weights: np.ndarray, leaves: Boxes, seeds: np.ndarray
+    points: np.ndarray, weights: np.ndarray, boxes: Boxes, seeds: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """Move `seeds` (k, D) until no label changes.
 
@@ -27,22 +27,22 @@ def lloyd(
     """
     centroids = seeds.astype(np.float64, order="C")
     k, dimensions = centroids.shape
-    labels, found = np.empty(leaves.places[-1], np.int32), np.empty(len(weights), np.int32)
-    flags = np.zeros(LEAF, np.uint8)
+    labels, found = np.empty(boxes.places[-1], np.int32), np.empty(len(weights), np.int32)
+    flags = np.zeros(BOX_SIZE, np.uint8)
     _iterate(
         (frozen(points), frozen(weights)),
-        tuple(leaves),
-        (centroids, np.zeros((k, 2 + dimensions)), labels, np.empty(len(leaves.ranks), np.int64)),
+        tuple(boxes),
+        (centroids, np.zeros((k, 2 + dimensions)), labels, np.empty(len(boxes.ranks), np.int64)),
         (np.empty((k, _BATCH)), np.empty((k, _BATCH)), np.empty((dimensions + 1, _BATCH))),
-        (np.empty(_BATCH, np.int64), np.zeros(k + 4, np.int32), np.empty(2 * LEAF, np.uint32)),
-        (np.zeros((dimensions + 3, 4), np.float32), np.zeros(4 * LEAF, np.float32)),
-        (np.empty(2 * LEAF, np.int32), flags, flags.view(np.uint64)),
+        (np.empty(_BATCH, np.int64), np.zeros(k + 4, np.int32), np.empty(2 * BOX_SIZE, np.uint32)),
+        (np.zeros((dimensions + 3, 4), np.float32), np.zeros(4 * BOX_SIZE, np.float32)),
+        (np.empty(2 * BOX_SIZE, np.int32), flags, flags.view(np.uint64)),
         np.empty((len(weights), 3), np.uint32),
         (1 << k.bit_length()) - 1,
     )
     alive = np.isfinite(centroids[:, 0])
     ranks = np.maximum(np.cumsum(alive) - 1, 0)
-    _unsort(leaves.members, leaves.starts, leaves.places, labels, ranks, found)
+    _unsort(boxes.members, boxes.starts, boxes.places, labels, ranks, found)
     return centroids[alive], found
 
 
@@ -56,7 +56,7 @@ def _screen(
     screen: tuple,
     nearest: np.ndarray,
 ) -> None:
-    """For `size` leaves, the centroid nearest to the middle, and how the others compare.
+    """For `size` boxes, the centroid nearest to the middle, and how the others compare.
 
     `excess` is how much greater a centroid's squared distance from the middle is, and `reach` the
     most that this can change within the box, with room for rounding.
@@ -114,7 +114,7 @@ def _score(
         for lane in range(4):
             slope = planes[1 + row, lane]
             for i in range(padded):
-                at = np.uint64(lane * LEAF + i)
+                at = np.uint64(lane * BOX_SIZE + i)
                 partial[at] = carry * partial[at] + slope * offsets[zs + np.uint64(i)]
     xs, carry = np.uint64(start), np.float32(rank > 3)
     ys, zs = xs + np.uint64(padded * (rank > 1)), xs + np.uint64(2 * padded * (rank > 2))
@@ -125,13 +125,13 @@ def _score(
     for i in range(padded):
         u = np.uint64(i)
         x, y, z = offsets[xs + u], offsets[ys + u], offsets[zs + u]
-        best, second = max(keys[i], floor), max(keys[LEAF + i], floor)
+        best, second = max(keys[i], floor), max(keys[BOX_SIZE + i], floor)
         for lane in range(4):
-            score = base[lane] + carry * partial[lane * LEAF + i]
+            score = base[lane] + carry * partial[lane * BOX_SIZE + i]
             score = score + by_x[lane] * x + by_y[lane] * y + by_z[lane] * z
             key = np.int32(np.int32(score) & kept | four[lane])
             best, second = min(best, key), min(second, max(best, key))
-        keys[i], keys[LEAF + i] = best, second
+        keys[i], keys[BOX_SIZE + i] = best, second
 
 
 @kernel
@@ -146,16 +146,16 @@ def _suspects(
     words: np.ndarray,
     suspects: np.ndarray,
 ) -> int:
-    """List a leaf's points that change label or are in doubt. `words` is a view of `flags`."""
+    """List a box's points that change label or are in doubt. `words` is a view of `flags`."""
     for i in range(padded):
         changes = np.int32(keys[i] & mask) != labels[np.uint64(place + i)]
-        flags[i] = changes | (np.int32(keys[i] + doubt) > keys[LEAF + i])
+        flags[i] = changes | (np.int32(keys[i] + doubt) > keys[BOX_SIZE + i])
     flagged = listed = 0
     for word in range(padded >> 3):  # Neither loop branches on a flag, which is unpredictable.
-        suspects[np.uint64(LEAF + flagged)] = 8 * word
+        suspects[np.uint64(BOX_SIZE + flagged)] = 8 * word
         flagged += words[word] != 0
     for word in range(flagged):
-        first = suspects[LEAF + word]
+        first = suspects[BOX_SIZE + word]
         for i in range(8):
             suspects[np.uint64(listed)] = first + i
             listed += flags[np.uint64(first + i)]
@@ -211,7 +211,7 @@ def _move_to_means(
 @kernel
 def _iterate(
     data: tuple,
-    leaves: tuple,
+    boxes: tuple,
     state: tuple,
     screen: tuple,
     lists: tuple,
@@ -220,9 +220,9 @@ def _iterate(
     moves: np.ndarray,
     mask: int,
 ) -> None:
-    """A leaf starts whole in its middle's cluster. From then on, only moves change the `sums`."""
+    """A box starts whole in its middle's cluster. From then on, only moves change the `sums`."""
     points, weights = data
-    members, starts, places, middles, halves, leaf_sums, ranks, varying, offsets = leaves
+    members, starts, places, middles, halves, box_sums, ranks, varying, offsets = boxes
     centroids, sums, labels, last_rivals = state
     excess, reach, anchors = screen
     nearest, rivals, suspects = lists
@@ -231,18 +231,18 @@ def _iterate(
     touched = -1
     for step in range(_MOST_STEPS):
         moved = 0
-        for leaf in range(len(ranks)):
-            slot, place, padded = leaf % _BATCH, places[leaf], places[leaf + 1] - places[leaf]
+        for box in range(len(ranks)):
+            slot, place, padded = box % _BATCH, places[box], places[box + 1] - places[box]
             if slot == 0:
-                batch = min(_BATCH, len(ranks) - leaf)
-                _screen(middles, halves, leaf, batch, centroids, screen, nearest)
+                batch = min(_BATCH, len(ranks) - box)
+                _screen(middles, halves, box, batch, centroids, screen, nearest)
             if step == 0:
                 owner = nearest[slot]
-                last_rivals[leaf] = 1 << (owner & _SET_BITS)
+                last_rivals[box] = 1 << (owner & _SET_BITS)
                 for i in range(padded):
                     labels[np.uint64(place + i)] = owner
                 for column in range(sums.shape[1]):
-                    sums[owner, column] += leaf_sums[leaf, column]
+                    sums[owner, column] += box_sums[box, column]
 
             count = as_bits = 0
             for cluster in range(len(centroids)):
@@ -250,10 +250,10 @@ def _iterate(
                 rivals[np.uint64(count)] = cluster
                 count += is_rival
                 as_bits |= int(is_rival) << (cluster & _SET_BITS)
-            is_same = as_bits == last_rivals[leaf] and len(centroids) <= _SET_BITS
+            is_same = as_bits == last_rivals[box] and len(centroids) <= _SET_BITS
             if count == 0 or (is_same and (count == 1 or not as_bits & touched)):
                 continue
-            last_rivals[leaf], widest, rank = as_bits, 0.0, ranks[leaf]
+            last_rivals[box], widest, rank = as_bits, 0.0, ranks[box]
 
             for rival in range(count):
                 widest = max(widest, reach[np.uint32(rivals[rival]), slot])
@@ -265,9 +265,9 @@ def _iterate(
                     planes[0, lane] = excess[other, slot] * scale if is_real else _LOSER
                     planes[2, lane] = planes[3, lane] = 0
                     for row in range(rank):
-                        axis = np.uint64(varying[leaf, row])
+                        axis = np.uint64(varying[box, row])
                         apart = anchors[axis, slot] - centroids[other, axis]
-                        planes[1 + row, lane] = 2 * halves[axis, leaf] * apart * scale * is_real
+                        planes[1 + row, lane] = 2 * halves[axis, box] * apart * scale * is_real
                 four = rivals[at], rivals[at + 1], rivals[at + 2], rivals[at + 3]
                 _score(offsets, start, padded, rank, planes, four, mask, at == 0, partial, keys)
 
@@ -276,9 +276,9 @@ def _iterate(
             for entry in range(listed):
                 i = suspects[entry]
                 old, new = labels[np.uint64(place + i)], keys[i] & mask
-                if starts[leaf] + i < starts[leaf + 1]:  # The rest is padding.
-                    point = members[np.uint64(starts[leaf] + i)]
-                    if keys[i] + doubt > keys[np.uint64(LEAF + i)]:
+                if starts[box] + i < starts[box + 1]:  # The rest is padding.
+                    point = members[np.uint64(starts[box] + i)]
+                    if keys[i] + doubt > keys[np.uint64(BOX_SIZE + i)]:
                         new = _measure(points, point, centroids, rivals, count)
                     moves[moved, 0], moves[moved, 1], moves[moved, 2] = point, old, new
                     moved += old != new
@@ -298,7 +298,7 @@ def _unsort(
     ranks: np.ndarray,
     found: np.ndarray,
 ) -> None:
-    for leaf in range(len(starts) - 1):
-        chosen, theirs = members[starts[leaf] : starts[leaf + 1]], labels[places[leaf] :]
+    for box in range(len(starts) - 1):
+        chosen, theirs = members[starts[box] : starts[box + 1]], labels[places[box] :]
         for i in range(len(chosen)):
             found[chosen[i]] = ranks[np.uint32(theirs[i])]

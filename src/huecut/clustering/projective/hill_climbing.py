@@ -5,7 +5,7 @@ import numpy as np
 from huecut.clustering.assignment import Clustering
 from huecut.clustering.bins import bin_weights, flat_bins
 from huecut.clustering.distinct import distinct_columns
-from huecut.clustering.kmeans.boxes import cut_leaves
+from huecut.clustering.kmeans.boxes import cut_boxes
 from huecut.clustering.kmeans.lloyd import lloyd
 from huecut.clustering.kmeans.nearest import NearestCentroid
 from huecut.connectivity.union_find import find_root, unite
@@ -34,8 +34,8 @@ def fit_hc(
         return found
 
     peaks = histogram_peaks(*_histogram(positions(bins), weights, bins))
-    leaves = cut_leaves(points, weights, positions(256))
-    centroids, labels = lloyd(points, weights, leaves, low + (peaks + 0.5) * extent / bins)
+    boxes = cut_boxes(points, weights, positions(256))
+    centroids, labels = lloyd(points, weights, boxes, low + (peaks + 0.5) * extent / bins)
     return Clustering(NearestCentroid(centroids), labels)
 
 
