@@ -6,7 +6,8 @@ from huecut.clustering.distinct import distinct_columns, distinct_values, repeat
 from huecut.clustering.kmeans.boxes import cut_boxes
 from huecut.clustering.kmeans.lloyd import lloyd
 from huecut.clustering.kmeans.nearest import NearestCentroid
-from huecut.clustering.projective.hill_climbing import fit_hc, histogram_peaks
+from huecut.clustering.projective.hill_climbing import fit_hc
+from huecut.clustering.projective.peaks import histogram_peaks
 from tests.reference import hcpc as reference
 
 
@@ -31,6 +32,15 @@ def test_peaks_agree_with_a_dense_histogram(seed):
     occupied, heights = np.unique(rows.T, axis=1, return_counts=True)
     seeds = (histogram_peaks(occupied, heights.astype(float)) + 0.5) * 5 / 6
     np.testing.assert_allclose(seeds, reference.peak_seeds(rows.astype(float), 6))
+
+
+@pytest.mark.parametrize(("dimensions", "side"), [(2, 120), (4, 12)])
+def test_peaks_agree_across_blocks_of_bins(dimensions, side):
+    rows = np.random.default_rng(0).integers(0, side, (9000, dimensions))
+    occupied, heights = np.unique(rows.T, axis=1, return_counts=True)
+    assert len(heights) > 4096
+    seeds = (histogram_peaks(occupied, heights.astype(float)) + 0.5) * (side - 1) / side
+    np.testing.assert_allclose(seeds, reference.peak_seeds(rows.astype(float), side))
 
 
 @pytest.mark.parametrize(
@@ -72,6 +82,14 @@ def test_single_precision_decides_no_tie_or_near_tie(seed):
     np.testing.assert_array_equal(labels, plain_lloyd(points, weights, seeds))
 
 
+def test_thousands_of_seeds_take_the_same_steps():
+    rng = np.random.default_rng(0)
+    points, weights = rng.integers(0, 4, (7, 3000)) * 1.0, rng.integers(1, 9, 3000) * 1.0
+    boxes, seeds = cut_boxes(points, weights, points.astype(np.uint8)), points.T[:1100] + 0.5
+    _, labels = lloyd(points, weights, boxes, seeds)
+    np.testing.assert_array_equal(labels, plain_lloyd(points, weights, seeds))
+
+
 @pytest.mark.parametrize("seed", range(30))
 def test_every_centroid_is_the_mean_of_its_points(seed):
     rng = np.random.default_rng(seed)
@@ -84,10 +102,12 @@ def test_every_centroid_is_the_mean_of_its_points(seed):
 
 
 @pytest.mark.parametrize("dimensions", [1, 2, 3, 9])
-@pytest.mark.parametrize("count", [1, 4, 7])
-def test_nearest_centroid_is_the_nearest(dimensions, count):
+@pytest.mark.parametrize("count", [1, 4, 7, 1001, 1024])
+@pytest.mark.parametrize("values", [6, 10**6])
+def test_nearest_centroid_is_the_first_of_the_nearest(dimensions, count, values):
     rng = np.random.default_rng(0)
-    points, centroids = rng.random((dimensions, 1300)), rng.random((count, dimensions))
+    points = rng.integers(0, values, (dimensions, 1300)) / 2
+    centroids = rng.integers(0, values // 2, (count, dimensions)) * 1.0
     expected = ((points.T[:, None] - centroids) ** 2).sum(axis=2).argmin(axis=1)
     np.testing.assert_array_equal(NearestCentroid(centroids).predict(points), expected)
 

@@ -8,6 +8,7 @@ point that this leaves in any doubt is measured again as `NearestCentroid` would
 import numpy as np
 
 from huecut.clustering.kmeans.boxes import BOX_SIZE, Boxes
+from huecut.clustering.kmeans.nearest import MANY_CENTROIDS, NearestCentroid
 from huecut.runtime.jit import fast_kernel, frozen, kernel
 
 _MOST_STEPS = 10_000  # Only rounding could keep Lloyd's iteration going for ever.
@@ -15,6 +16,7 @@ _BATCH = 128  # Boxes whose candidates are found together.
 _UNIT = 2.0**29  # Scores are scaled to lie within twice this, and so fit an int32.
 _LOSER = 3 * _UNIT
 _ROUNDING = 256  # The most that one term's float32 rounding puts between two scores.
+_FEW_AXES = 5  # With more, a box is so wide that it rules out few centroids.
 _SET_BITS = 63  # With more clusters than this, a box cannot remember its candidates.
 
 
@@ -27,6 +29,8 @@ def lloyd(
     """
     centroids = seeds.astype(np.float64, order="C")
     k, dimensions = centroids.shape
+    if k > MANY_CENTROIDS and dimensions > _FEW_AXES:
+        return _lloyd_by_tree(points, weights, centroids)
     labels, found = np.empty(boxes.places[-1], np.int32), np.empty(len(weights), np.int32)
     flags = np.zeros(BOX_SIZE, np.uint8)
     _iterate(
@@ -44,6 +48,21 @@ def lloyd(
     ranks = np.maximum(np.cumsum(alive) - 1, 0)
     _unsort(boxes.members, boxes.starts, boxes.places, labels, ranks, found)
     return centroids[alive], found
+
+
+def _lloyd_by_tree(
+    points: np.ndarray, weights: np.ndarray, centroids: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The textbook iteration, in which `NearestCentroid`'s tree does the ruling out."""
+    labels, moments = np.empty(0, np.int32), weights * points
+    for _ in range(_MOST_STEPS):
+        nearest = NearestCentroid(centroids).predict(points)
+        if np.array_equal(nearest, labels):
+            break
+        labels = np.unique(nearest, return_inverse=True)[1].astype(np.int32)
+        sums = np.column_stack([np.bincount(labels, row) for row in moments])
+        centroids = sums / np.bincount(labels, weights)[:, None]
+    return centroids, labels
 
 
 @fast_kernel

@@ -5,9 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from huecut.clustering.assignment import Assignment, require
+from huecut.clustering.kmeans.tree import build_tree, search_tree
 from huecut.runtime.jit import frozen, kernel
 from huecut.runtime.threads import parallel_map, spans
 
+MANY_CENTROIDS = 1000  # More than this repay a tree.
 _CHUNK = 512  # Points whose distances stay in the first-level cache.
 _BEST, _SCRATCH = 4 * _CHUNK, 5 * _CHUNK  # Four rows of partial distances, then the least.
 
@@ -35,9 +37,14 @@ class NearestCentroid(Assignment):
     def predict(self, points: np.ndarray) -> np.ndarray:
         points, centroids = frozen(points), self.centroids.astype(np.float64, order="C")
         labels = np.zeros(points.shape[1], np.int32)
+        is_large = min(len(centroids), len(labels)) > MANY_CENTROIDS
+        tree = tuple(build_tree(centroids)) if is_large else None
 
         def label(part: slice) -> None:
-            _nearest(points, part.start, part.stop, centroids, labels, np.zeros(_SCRATCH))
+            if tree:
+                search_tree(points, part.start, part.stop, tree, labels)
+            else:
+                _nearest(points, part.start, part.stop, centroids, labels, np.zeros(_SCRATCH))
 
         parallel_map(label, spans(len(labels), 1 + 500_000 // centroids.size))
         return labels

@@ -8,7 +8,7 @@ from huecut.clustering.distinct import distinct_columns
 from huecut.clustering.kmeans.boxes import cut_boxes
 from huecut.clustering.kmeans.lloyd import lloyd
 from huecut.clustering.kmeans.nearest import NearestCentroid
-from huecut.connectivity.union_find import find_root, unite
+from huecut.clustering.projective.peaks import histogram_peaks
 from huecut.errors import check_integer
 from huecut.runtime.jit import frozen, kernel
 
@@ -50,19 +50,6 @@ def _histogram(bins: np.ndarray, weights: np.ndarray, side: int) -> tuple[np.nda
     return np.array(np.unravel_index(used, shape)), heights[used]
 
 
-def histogram_peaks(occupied: np.ndarray, heights: np.ndarray) -> np.ndarray:
-    """(k, D) positions of the bins with no higher neighbour, diagonals included.
-
-    `occupied` (D, m) lists the bins in lexical order. Peaks that touch are one, at their mean.
-    """
-    positions = occupied.T.astype(np.int64, order="C")
-    plateaus = np.arange(len(heights))
-    sums = np.zeros((len(heights), len(occupied) + 1))
-    _climb(positions, heights, plateaus, sums)
-    sums = sums[sums[:, 0] > 0]
-    return sums[:, 1:] / sums[:, :1]
-
-
 @kernel
 def _locate(
     points: np.ndarray, low: np.ndarray, scale: np.ndarray, side: int, bins: np.ndarray
@@ -72,44 +59,3 @@ def _locate(
         for i in range(points.shape[1]):
             position = (points[axis, i] - start) * factor
             bins[axis, i] = np.int32(position if position < side - 1 else side - 1)
-
-
-@kernel
-def _touch(positions: np.ndarray, first: int, second: int) -> bool:
-    for axis in range(positions.shape[1]):
-        if not -1 <= positions[first, axis] - positions[second, axis] <= 1:
-            return False
-    return True
-
-
-@kernel
-def _climb(
-    positions: np.ndarray, heights: np.ndarray, plateaus: np.ndarray, sums: np.ndarray
-) -> None:
-    """Sum each plateau's count and positions into its first bin's row of `sums`.
-
-    Bins are compared in pairs, since one in twenty dimensions has 3 ** 20 neighbours.
-    """
-    count = len(heights)
-    for here in range(count):
-        for reach in range(1, count):  # Outwards, because neighbours are mostly near in the list.
-            in_range = False
-            for other in (here - reach, here + reach):
-                if 0 <= other < count and -1 <= positions[other, 0] - positions[here, 0] <= 1:
-                    in_range = True
-                    if heights[other] > heights[here] and _touch(positions, here, other):
-                        plateaus[here] = -1
-            if plateaus[here] < 0 or not in_range:
-                break
-    for here in range(count):
-        other = here - 1
-        while plateaus[here] >= 0 and other >= 0 and positions[other, 0] >= positions[here, 0] - 1:
-            if plateaus[other] >= 0 and _touch(positions, here, other):
-                unite(plateaus, here, other)
-            other -= 1
-    for here in range(count):
-        if plateaus[here] >= 0:
-            root = find_root(plateaus, here)
-            sums[root, 0] += 1
-            for axis in range(positions.shape[1]):
-                sums[root, 1 + axis] += positions[here, axis]
