@@ -66,6 +66,15 @@ def touch(page, phase, *places):
     )
 
 
+def pen(page, *places):
+    """Draw through `places` with a pen."""
+    phases = ["mousePressed", *["mouseMoved"] * (len(places) - 1), "mouseReleased"]
+    for phase, (x, y) in zip(phases, [*places, places[-1]], strict=True):
+        event = {"type": phase, "x": x, "y": y, "button": "left", "clickCount": 1, "force": 0.5}
+        event |= {"buttons": int(phase != "mouseReleased"), "pointerType": "pen"}
+        _devtools(page).send("Input.dispatchMouseEvent", event)
+
+
 @cache
 def _devtools(page):
     return page.context.new_cdp_session(page)

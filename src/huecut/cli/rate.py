@@ -40,8 +40,8 @@ def create(
     from rich.console import Console
     from rich.progress import track
 
-    from huecut.batch.inputs import find_inputs
     from huecut.cli.terminal import counted, say
+    from huecut.io.read.inputs import find_inputs
     from huecut.io.read.options import ReadOptions
     from huecut.web.rating.create import create_study, label_folder, own_method
 

@@ -8,6 +8,7 @@ from PIL import Image
 
 from huecut.pipeline.reduction import reduced_shape, reduction_for
 from huecut.raster import Raster, shown_as_rgb
+from huecut.runtime.jit import frozen
 
 
 class Grid(NamedTuple):
@@ -25,12 +26,17 @@ class Grid(NamedTuple):
         rows, columns = reduced_shape(shape, step)
         return cls(0, 0, columns, rows, step)
 
-    def sample(self, array: np.ndarray) -> np.ndarray:
-        """The value at the centre of each cell of an (H, W, ...) array."""
+    def sample(self, array: np.ndarray, reduction: int = 1) -> np.ndarray:
+        """The value at each cell's centre, of an (H, W, ...) array or of a reduced copy of one."""
         for axis, (start, count) in enumerate([(self.top, self.rows), (self.left, self.columns)]):
             centres = start + self.step // 2 + self.step * np.arange(count)
-            array = array.take(centres, axis, mode="clip")
+            array = array.take(centres // reduction, axis, mode="clip")
         return array
+
+    def raster(self, raster: Raster) -> Raster:
+        """The pixel at each cell's centre."""
+        valid = None if raster.valid is None else frozen(self.sample(raster.valid))
+        return Raster(frozen(self.sample(raster.pixels)), valid, raster.provenance)
 
     def photo(self, raster: Raster) -> Image.Image:
         """Each cell's mean colour."""

@@ -20,19 +20,22 @@ def press(page, name):
     page.get_by_role("button", name=name, exact=True).click()
 
 
-def expect_shares(page, *shares):
-    match = """shares => {
-        const shown = [...document.querySelectorAll("#rows .share")];
-        const near = (node, row) => Math.abs(parseFloat(node.textContent) - shares[row]) < 0.051;
+def expect_shares(page, *shares, within=0.051, of="#rows"):
+    match = """([shares, within, list]) => {
+        const shown = [...document.querySelectorAll(`${list} .share`)];
+        const near = (node, row) => Math.abs(parseFloat(node.textContent) - shares[row]) < within;
         return shown.length === shares.length && shown.every(near);
     }"""
-    page.wait_for_function(match, arg=list(map(float, shares)))
+    page.wait_for_function(match, arg=[list(map(float, shares)), within, of])
 
 
 def place(page, fractions, aspect=2):
     """Where a place on the fitted image is on the page."""
     page.evaluate("new Promise(requestAnimationFrame)")
-    box = page.locator("#stage").bounding_box()
+    return place_in(page.locator("#stage").bounding_box(), fractions, aspect)
+
+
+def place_in(box, fractions, aspect=2):
     margin = 40 * (box["width"] >= 600)
     width = min(box["width"] - margin, (box["height"] - margin) * aspect)
     return (

@@ -1,6 +1,9 @@
 """Work is kept: the session's file, and the page through reloads, tabs and crashes."""
 
+import shutil
+import sqlite3
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 from PIL import Image
@@ -9,6 +12,7 @@ from playwright.sync_api import expect
 from huecut.errors import HuecutError
 from huecut.io.read.options import ReadOptions
 from huecut.web.database import ConflictError
+from huecut.web.explorer.image_set import image_id
 from huecut.web.explorer.session import Revision, open_session
 from tests.web.explorer.driving import (
     ON_DARK,
@@ -177,3 +181,26 @@ def test_uploads_and_edits_outlast_a_kill_and_a_restart(new_page, tmp_path):
         expect_shares(page, 50, 42, 8)
     assert not list(state.glob("**/*.png"))
     assert [path.name for path in photos.iterdir()] == ["a.png"]
+
+
+def test_a_version_1_session_comes_back_whole(new_page, tmp_path):
+    # The names of its folder and of its images are part of the format.
+    folder = tmp_path / "sessions/b584bc881e7d8c69"
+    assert image_id("/photos/a.png") == "b926e8632713d4e2"
+    shutil.copytree(Path(__file__).with_name("session_1"), folder)
+    with closing(sqlite3.connect(folder / "session.db")) as db:
+        db.executescript((folder / "session.sql").read_text())
+    (folder / "uploads").mkdir()
+    Image.fromarray(leaf()).save(folder / "uploads/0123456789abcdef.png")
+    with running("view", state=tmp_path) as server:
+        page = opened(new_page(), server.link)
+        expect_shares(page, 50, 46, 4, within=1, of="#brushes")
+        expect(page.get_by_label("Light is steady")).to_be_checked()
+        press(page, "Redo")
+        expect(page.locator("#object-count")).to_have_text("1 object of lésion")
+        page.get_by_label("Select", exact=True).check()
+        expect(page.get_by_role("button", name="Clear")).to_be_enabled()
+        page.get_by_label("Regions").check()
+        expect_names(page, "region 1", "region 2")
+        page.get_by_label("Colour classes").check()
+        expect_names(page, "class 1", "class 2", "lésion")

@@ -20,7 +20,7 @@ from huecut.web.explorer.labellers import Labellers
 from huecut.web.explorer.planes import cloud
 from huecut.web.explorer.requests import LabelRequest, Step
 from huecut.web.explorer.session import Revision, Session
-from huecut.web.explorer.tiles import encode, figures_of
+from huecut.web.explorer.tiles import encode
 from huecut.web.images import Grid, encoded
 from huecut.web.site import new_app
 
@@ -54,6 +54,7 @@ class GridRequest(BaseModel):
 class TileRequest(BaseModel):
     request: LabelRequest
     all_stops: bool = False  # every stop of the slider, not only the request's
+    may_preview: bool = False
     grid: GridRequest = GridRequest.model_validate({})
 
 
@@ -88,6 +89,7 @@ def explorer_app(
             "methods": list(METHODS),
             "spaces": SPACES,
             "formats": export.SUFFIXES,
+            "object_formats": export.OBJECT_SUFFIXES,
             "max_upload": max_upload,
             "most_fitted": MOST_FITTED,
             "is_kept": is_kept,
@@ -145,14 +147,16 @@ def _add_pictures(app: FastAPI, images: ImageSet, labellers: Labellers) -> None:
     def tile(asked: TileRequest) -> Response:
         raster = images.raster(asked.request.image)
         grid = asked.grid.over(raster)
-        found = labellers.tile(asked.request, grid, asked.all_stops)
+        found = labellers.tile(
+            asked.request, grid, all_stops=asked.all_stops, may_preview=asked.may_preview
+        )
         return Response(encode(found, grid, raster), media_type="application/octet-stream")
 
     @app.post("/figures")
     def figures(request: LabelRequest) -> dict[str, Any]:
-        result = labellers.result(request)
+        found = labellers.figures(request)
         small_jpeg(request.image)  # The overview asks for it next, and the image is decoded now.
-        return figures_of(result)
+        return found
 
 
 def _add_exports(
@@ -160,12 +164,16 @@ def _add_exports(
 ) -> None:
     @app.post("/exports/{format}")
     def export_image(format: str, asked: ExportRequest) -> Response:
-        request, suffixes = asked.request, export.SUFFIXES | export.SELECTION_SUFFIXES
+        request = asked.request
+        suffixes = export.OBJECT_SUFFIXES if request.objects else export.SUFFIXES
+        suffixes = suffixes | export.SELECTION_SUFFIXES
         check_choice("format", format, suffixes)
         raster = images.raster(request.image)
         if format in export.SELECTION_SUFFIXES:
             mask = labellers.selection(request, asked.labels)
             content = export.selection_file(mask, raster, format)
+        elif request.objects:
+            content = export.objects_file(labellers.objects(request), format)
         else:
             content = export.labelling_file(labellers.result(request), raster, format)
         name = PurePosixPath(printable(images.input(request.image).name)).name
@@ -176,10 +184,17 @@ def _add_exports(
         found = labellers.model(asked.request)
         return _download(export.model_name(found), found.to_json().encode())
 
+    @app.post("/strokes")
+    def strokes(asked: ExportRequest) -> Response:
+        return _download("strokes.zip", labellers.taught.strokes_file(asked.request))
+
     @app.post("/command")
     def command(asked: CommandRequest) -> dict[str, str]:
         request, paths = asked.request, commands.path_words(asked.folder, opened)
-        found = labellers.model(request) if asked.shared or request.colors.edits else None
+        needs_model = (
+            asked.shared or request.colors.edits or request.objects or request.mode == "teach"
+        )
+        found = labellers.model(request) if needs_model else None
         return {"command": commands.labelling_command(request, images.reading, paths, found)}
 
 

@@ -1,7 +1,8 @@
 """Colour classes for the page: models from requests, and tiles from models."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from functools import lru_cache
+from operator import attrgetter
 
 import numpy as np
 
@@ -20,7 +21,6 @@ from huecut.models.settings import Settings
 from huecut.pipeline.images import InMemory
 from huecut.pipeline.labels import take_histogram
 from huecut.raster import Raster
-from huecut.runtime.jit import frozen
 from huecut.web.explorer.image_set import ImageSet
 from huecut.web.explorer.requests import ALL_IMAGES, ColorClasses, Edit, LabelRequest
 from huecut.web.explorer.session import Session
@@ -30,6 +30,8 @@ from huecut.web.images import Grid
 STOPS = range(1, 17)
 MOST_CLASSES = 64  # as many as the page's table lists
 MOST_FITTED = 50  # images, spread evenly over a larger folder
+
+scale_of = attrgetter("value_range", "working_range", "sample_type")
 
 
 class ClassLabeller:
@@ -63,9 +65,7 @@ class ClassLabeller:
         images = [colors.fitted_on or image]
         if colors.fitted_on == ALL_IMAGES:
             images = list(self._images.inputs())
-        spread = np.unique(np.linspace(0, len(images) - 1, MOST_FITTED).round().astype(int))
-        chosen = tuple(images[index] for index in spread)
-        return self._fitted(chosen, colors.method, colors.space, colors.count)
+        return self._fitted(spread(images, MOST_FITTED), colors.method, colors.space, colors.count)
 
     def _keep(self, colors: ColorClasses) -> Model:
         assert colors.fit_id
@@ -91,9 +91,7 @@ class ClassLabeller:
         counts = [None, *STOPS] if all_stops else [request.colors.count]
         requests = [request.with_n_classes(count) for count in counts]
         raster = self.raster(request)
-        valid = None if raster.valid is None else frozen(grid.sample(raster.valid))
-        sample = Raster(frozen(grid.sample(raster.pixels)), valid)
-        parts, tables = _parts(sample, list(map(self.model, requests)))
+        parts, tables = _parts(grid.raster(raster), list(map(self.model, requests)))
         partitions = [
             Partition(each.colors.count, table, figures_of(self._summary(each, raster)))
             for each, table in zip(requests, tables, strict=True)
@@ -108,13 +106,19 @@ class ClassLabeller:
         return model.apply(raster)
 
 
+def spread(images: Collection[str], most: int) -> tuple[str, ...]:
+    """All of them, or `most` at even intervals."""
+    chosen = set(np.linspace(0, len(images) - 1, most).round().tolist())
+    return tuple(image for index, image in enumerate(images) if index in chosen)
+
+
 def raster_for(model: Model, images: ImageSet, image: str) -> Raster:
     """The image on the model's scale, as `huecut apply` would read it."""
     raster = images.raster(image)
-    pinned, own = model.settings.reading, raster.provenance
-    if (pinned.value_range, pinned.sample_type) == (own.value_range, own.sample_type):
-        return raster
-    return images.raster(image, pinned)
+    pinned = model.settings.reading
+    return (
+        raster if scale_of(pinned) == scale_of(raster.provenance) else images.raster(image, pinned)
+    )
 
 
 def _parts(sample: Raster, models: Sequence[Model]) -> tuple[np.ndarray, list[np.ndarray]]:

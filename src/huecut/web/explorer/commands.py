@@ -9,7 +9,7 @@ from huecut.api.model import Model
 from huecut.io.read.options import ReadOptions
 from huecut.io.write.text import printable
 from huecut.web.explorer.export import model_name
-from huecut.web.explorer.requests import LabelRequest
+from huecut.web.explorer.requests import LabelRequest, ObjectSearch
 from huecut.web.explorer.session import reading_changes
 
 
@@ -26,7 +26,9 @@ def labelling_command(
 ) -> str:
     """With `model`, the command that applies it; otherwise the one that follows `request`."""
     if model is not None:
-        return shlex.join(["huecut", "apply", model_name(model), *paths])
+        return shlex.join(
+            ["huecut", "apply", model_name(model), *paths, *_object_flags(request.objects)]
+        )
     if request.mode == "regions":
         words = ["segment", *paths, *_flag("n-regions", request.n_regions)]
     else:
@@ -34,6 +36,14 @@ def labelling_command(
         words = ["cluster", *paths, *_flag("method", colors.method), *_flag("space", colors.space)]
         words += _flag("n-classes", colors.count)
     return shlex.join(["huecut", *words, *_reading_flags(reading)])
+
+
+def _object_flags(search: ObjectSearch | None) -> list[str]:
+    if search is None:
+        return []
+    words = [word for name in search.classes for word in _flag("objects", name)]
+    words += ["--split"] * search.split + ["--no-fill-holes"] * (not search.fill_holes)
+    return words + _flag("min-area", search.min_area)
 
 
 def _reading_flags(reading: ReadOptions) -> list[str]:

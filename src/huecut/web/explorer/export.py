@@ -11,7 +11,9 @@ from PIL import Image
 
 import huecut
 from huecut.api.model import Model
+from huecut.api.objects import Objects
 from huecut.io.write import FORMATS, export
+from huecut.io.write.objects import SUFFIXES as OBJECT_SUFFIXES
 from huecut.labelling import Labelling
 from huecut.raster import Raster
 from huecut.web.images import encoded
@@ -33,17 +35,17 @@ def labelling_file(result: Labelling, raster: Raster, format: str) -> bytes:
     return written(SUFFIXES[format], lambda path: export(result, format, path, image=raster.pixels))
 
 
+def objects_file(objects: Objects, format: str) -> bytes:
+    return written(OBJECT_SUFFIXES[format], lambda path: objects.save(path, format=format))
+
+
 def selection_file(mask: np.ndarray, raster: Raster, format: str) -> bytes:
     if format == "cutout":
         return written(".png", lambda path: huecut.cutout(raster, mask, path))
     return encoded(Image.fromarray(mask), "PNG")
 
 
-def name_by_content(stem: str, content: bytes, suffix: str) -> str:
-    """A browser saves a second model.json as "model (1).json", and a command that named it would
-    quietly run the first."""
-    return f"{stem}-{sha256(content).hexdigest()[:6]}{suffix}"
-
-
 def model_name(model: Model) -> str:
-    return name_by_content("model", model.to_json().encode(), ".json")
+    """Named by content: a browser saves a second model.json as "model (1).json", and the command
+    would quietly run the first."""
+    return f"model-{sha256(model.to_json().encode()).hexdigest()[:6]}.json"

@@ -7,17 +7,19 @@ from collections.abc import AsyncIterable, Sequence
 from functools import lru_cache
 from hashlib import sha256
 from pathlib import Path
+from typing import Any
 
 from starlette.concurrency import run_in_threadpool
 
-from huecut.batch.inputs import Input
 from huecut.errors import HuecutError
-from huecut.io.read.images import IMAGE_SUFFIXES
+from huecut.io.read.images import IMAGE_SUFFIXES, read_image
+from huecut.io.read.inputs import Input
 from huecut.io.read.options import ReadOptions
 from huecut.io.write.text import printable
 from huecut.pipeline.reduction import read_reduced
+from huecut.pipeline.sources import is_large
 from huecut.raster import Raster
-from huecut.web.explorer.session import Session
+from huecut.web.explorer.session import Session, reading_changes
 
 
 class ImageSet:
@@ -28,6 +30,11 @@ class ImageSet:
         # The page asks for a photo and its labels at once; the second must wait, not decode again.
         self._lock = threading.Lock()
         self._read = lru_cache(maxsize=2)(_read)
+
+    @property
+    def reading_options(self) -> dict[str, Any]:
+        """The keywords that were given."""
+        return reading_changes(self.reading)
 
     def inputs(self) -> dict[str, Input]:
         """By id: the images that were opened, then the uploads."""
@@ -79,6 +86,8 @@ def image_id(path: str | Path) -> str:
 
 def _read(item: Input, reading: ReadOptions) -> Raster:
     try:
-        return read_reduced(item.path, reading)
+        if is_large(item.path, reading):
+            return read_reduced(item.path, reading)
+        return read_image(item.path, reading, keep_values=True)  # for the tables' band means
     except HuecutError as error:
         raise HuecutError(printable(str(error).replace(item.path, item.name))) from error

@@ -10,8 +10,8 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 import huecut
-from huecut.batch.inputs import find_inputs
 from huecut.errors import HuecutError
+from huecut.io.read.inputs import find_inputs
 from huecut.io.read.options import ReadOptions
 from huecut.web import site
 from huecut.web.explorer.app import explorer_app
@@ -92,4 +92,5 @@ def _is_free(link: Link) -> bool:
 
 def _load_kernels() -> None:
     """While the browser starts, so that the first photo does not wait for them."""
-    huecut.cluster(np.random.default_rng(0).integers(0, 256, (32, 32, 3), np.uint8))
+    image = np.random.default_rng(0).integers(0, 256, (32, 32, 3), np.uint8)
+    huecut.cluster(image)

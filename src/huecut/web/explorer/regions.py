@@ -47,7 +47,8 @@ class RegionLabeller:
             if count is not None:
                 check_integer("the number of regions", count, hierarchy.fewest, hierarchy.most)
             cut = hierarchy.cut(len(default.areas) if count is None else count)
-            figures = {"areas": cut.areas.tolist(), "colors": cut.colors.tolist()}
+            colors = default.provenance.true_colors(cut.colors)
+            figures = {"noun": "region", "areas": cut.areas.tolist(), "colors": colors.tolist()}
             return Partition(count, cut.table, figures)
 
         counts = [None, *stops] if all_stops else [request.n_regions]

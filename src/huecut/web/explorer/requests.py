@@ -5,14 +5,14 @@ Sessions store these as JSON, so a field's name and meaning are part of a file f
 
 from typing import Annotated, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, PositiveInt
 
 from huecut.api.model import Model
 from huecut.errors import HuecutError
 
 ALL_IMAGES = "all"
 
-type Mode = Literal["classes", "regions", "select", "photo"]
+type Mode = Literal["classes", "teach", "regions", "select", "photo"]
 
 
 class _Frozen(BaseModel):
@@ -56,6 +56,39 @@ class Click(_Frozen):
     inside: bool
 
 
+class TaughtClass(_Frozen):
+    id: PositiveInt  # by which strokes name it; a label of the base model, if there is one
+    name: str
+
+
+class Teaching(_Frozen):
+    classes: Annotated[tuple[TaughtClass, ...], Field(max_length=255)] = ()
+    base: ColorClasses | None = None  # whose labels are the first examples
+    n_base: NonNegativeInt = 0  # how many of the classes, from the first, are the base's
+    light: Literal["varying", "steady"] = "varying"
+
+
+type _Coordinate = Annotated[float, Field(ge=-1e7, le=1e7)]
+
+
+class Stroke(_Frozen):
+    """In pixels from the image's top left corner. One of no present class erases."""
+
+    image: str
+    class_id: int
+    radius: Annotated[float, Field(gt=0, le=1e5)]
+    points: Annotated[tuple[tuple[_Coordinate, _Coordinate], ...], Field(min_length=1)]
+
+
+class ObjectSearch(_Frozen):
+    """The arguments of a result's `objects`."""
+
+    classes: tuple[str, ...]
+    split: bool = False
+    fill_holes: bool = True
+    min_area: float | None = None
+
+
 class Choices(_Frozen):
     """All that the user has chosen, in every mode."""
 
@@ -64,12 +97,16 @@ class Choices(_Frozen):
     colors: ColorClasses = ColorClasses()
     n_regions: int | None = None
     clicks: tuple[Click, ...] = ()
+    teaching: Teaching = Teaching()
+    strokes: tuple[Stroke, ...] = ()
+    objects: ObjectSearch | None = None  # shown in place of the classes
 
 
 class Step(Choices):
     """One change to undo: the fields that it gives replace the earlier choices."""
 
     click: Click | None = None  # is added to `clicks`
+    stroke: Stroke | None = None  # is added to `strokes`
 
 
 class LabelRequest(Choices):

@@ -29,6 +29,7 @@ class LabelTile(NamedTuple):
     partitions: Sequence[Partition]
     stops: Sequence[int] = ()  # the counts that the slider offers
     most: int = 0  # the largest count that may be typed
+    is_preview: bool = False  # of a small copy of the image, so not yet the result
 
     @classmethod
     def of(cls, labels: np.ndarray, figures: dict[str, Any]) -> Self:
@@ -80,6 +81,7 @@ def encode(tile: LabelTile, grid: Grid, raster: Raster) -> bytes:
         "grid": grid._asdict(),
         "stops": list(tile.stops),
         "most": tile.most,
+        "is_preview": tile.is_preview,
         "n_parts": n_parts,
         "part_bytes": parts.itemsize,
         "partitions": [{"stop": each.stop, **each.figures} for each in tile.partitions],

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 import huecut
-from huecut.batch.inputs import Input
 from huecut.clustering.methods import METHODS
 from huecut.errors import HuecutError, check_choice
 from huecut.io.read.images import read_label_image
+from huecut.io.read.inputs import Input
 from huecut.io.read.options import ReadOptions
 from huecut.io.read.source import naming
 from huecut.io.read.truth import Listing

@@ -25,4 +25,4 @@ export function percent(share) {
 
 export const shareOf = (partition, label) => partition.areas[label - 1] / Math.max(1, partition.total);
 
-export const nameOf = (partition, label) => partition.names?.[label - 1] ?? `region ${label}`;
+export const nameOf = (partition, label) => partition.names?.[label - 1] ?? `${partition.noun} ${label}`;

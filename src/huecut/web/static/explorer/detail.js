@@ -25,7 +25,7 @@ export function sharpen(view, density, redraw) {
   timer = setTimeout(async () => {
     const step = Math.max(1, Math.round(1 / (view.scale * density)));
     const { request, problem } = state.shown;
-    if (isFetching || problem || step >= sharpest(view).tile.grid.step) return;
+    if (isFetching || problem || state.shown.tile.is_preview || step >= sharpest(view).tile.grid.step) return;
     const { left, top, right, bottom } = view.visible;
     const [columns, rows] = [Math.ceil((right - left) / step), Math.ceil((bottom - top) / step)];
     const grid = { left, top, columns, rows, step };

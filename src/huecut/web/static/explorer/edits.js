@@ -20,7 +20,7 @@ export const pinned = ({ image, colors }) => ({
 
 /** `labels` are those of `seen`, the request that was on screen. Others may have followed it. */
 export function edit(seen, action, labels, name = null) {
-  const now = { ...requestFor(wanted()), colors: pinned(wanted()) };
+  const now = { ...requestFor(wanted()), colors: pinned(wanted()), objects: null };
   const { edits } = now.colors;
   const isSeen = (length) =>
     numbering({ ...now, colors: { ...now.colors, edits: edits.slice(0, length) } }) === numbering(seen);

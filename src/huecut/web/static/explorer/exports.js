@@ -21,13 +21,14 @@ const WORDING = {
   css: ["Palette as CSS", "for web pages"],
   gpl: ["Palette for GIMP", "and Inkscape"],
 };
+const OBJECT_WORDING = { borders: ["Numbered outlines", "a picture to look at"] };
 const [dialog, folder, command] = ["exports", "folder", "command"].map(byId);
-let suffixes;
+let offer;
 let latest;
 let words = "";
 let lastSecond = 0;
 
-export const offerExports = ({ formats }) => (suffixes = formats);
+export const offerExports = (given) => (offer = given);
 
 async function download(path) {
   try {
@@ -43,9 +44,9 @@ async function download(path) {
   }
 }
 
-function formatButton(format) {
-  const [title, use] = WORDING[format] ?? [format, ""];
-  const button = element("button", { title: suffixes[format] }, title, element("small", {}, use));
+function formatButton(format, suffix, ofObjects) {
+  const [title, use] = (ofObjects && OBJECT_WORDING[format]) || WORDING[format] || [format, ""];
+  const button = element("button", { title: suffix }, title, element("small", {}, use));
   button.dataset.download = `exports/${format}`;
   return button;
 }
@@ -97,9 +98,12 @@ function fill() {
   byId("selected-title").textContent = isSelect ? "The selection" : `Only what is selected: ${names}`;
   for (const button of byId("export-selected").querySelectorAll("button")) button.disabled = !partition.total;
   if (isSelect) return;
-  const formats = new Set([...Object.keys(WORDING), ...Object.keys(suffixes)]);
-  if (!tile.is_georeferenced) formats.delete("qgis");
-  byId("formats").replaceChildren(...[...formats].filter((format) => format in suffixes).map(formatButton));
+  const suffixes = request.objects ? offer.object_formats : offer.formats;
+  const formats = new Set([...Object.keys(WORDING), ...Object.keys(suffixes)])
+    .values()
+    .filter((format) => format in suffixes && (format !== "qgis" || tile.is_georeferenced));
+  byId("formats-title").textContent = request.objects ? "All the objects in this image" : "This whole image";
+  byId("formats").replaceChildren(...formats.map((format) => formatButton(format, suffixes[format], request.objects)));
   fillFolder();
 }
 

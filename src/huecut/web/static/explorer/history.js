@@ -5,12 +5,21 @@ import { dismiss } from "../shared/notice.js";
 import { UNEDITED } from "./requests.js";
 import { emit, imageWith, on, state } from "./state.js";
 
+export const UNTAUGHT = {
+  classes: [1, 2].map((id) => ({ id, name: `class ${id}` })),
+  base: null,
+  n_base: 0,
+  light: "varying",
+};
 const INITIAL = {
   image: null,
   mode: "classes",
   colors: { method: "auto", space: null, count: null, ...UNEDITED },
   n_regions: null,
   clicks: [],
+  teaching: UNTAUGHT,
+  strokes: [],
+  objects: null,
 };
 
 /** Replaced whole at each change. `choices` is what the first `applied` of `steps` add up to. */
@@ -22,9 +31,10 @@ export const canRedo = () => history.applied < history.steps.length;
 
 export function setHistory(steps, applied = steps.length) {
   const choices = { ...INITIAL };
-  for (const { click, ...given } of steps.slice(0, applied)) {
+  for (const { click, stroke, ...given } of steps.slice(0, applied)) {
     Object.assign(choices, given);
     if (click) choices.clicks = [...choices.clicks, click];
+    if (stroke) choices.strokes = [...choices.strokes, stroke];
   }
   if (!imageWith(choices.image)) choices.image = state.images[0]?.id ?? null;
   history = { steps, applied, choices };

@@ -10,6 +10,8 @@ const KEY_STEPS = { ArrowLeft: -5, ArrowDown: -5, ArrowRight: 5, ArrowUp: 5, Hom
 const looks = {
   classes: { fill: "mean", opacity: 100, outlines: false },
   regions: { fill: "mean", opacity: 70, outlines: true },
+  teach: { fill: "vivid", opacity: 40, outlines: false },
+  objects: { fill: "vivid", opacity: 35, outlines: true },
   select: { fill: "none", opacity: 100, outlines: true },
 };
 let view = "classes";

@@ -22,7 +22,9 @@ export const offerOverview = ({ most_fitted }) => (mostFitted = most_fitted);
 
 /** Shares compare only under classes that all images have in common. */
 function sharedChoices() {
-  const { colors } = wanted();
+  const { mode, colors, teaching, strokes } = wanted();
+  const painted = teaching.classes.filter(({ id }) => strokes.some((stroke) => stroke.class_id === id));
+  if (mode === "teach" && (teaching.base || painted.length > 1)) return { mode };
   return { mode: "classes", colors: { ...colors, fitted_on: colors.fitted_on ?? ALL_IMAGES } };
 }
 
@@ -31,7 +33,7 @@ function newCard(image) {
   const [open, remove] = node.children;
   open.querySelector("b").textContent = open.title = image.name;
   open.addEventListener("click", () => {
-    change({ image: image.id, n_regions: null, ...sharedChoices() });
+    change({ image: image.id, n_regions: null, objects: null, ...sharedChoices() });
     showOverview(false);
   });
   Object.assign(remove, { hidden: !image.is_upload, ariaLabel: `Remove ${image.name}` });
@@ -116,16 +118,17 @@ async function measure() {
 }
 
 function describe({ colors }) {
+  byId("fit-all").hidden = !colors || colors.fitted_on === ALL_IMAGES || cards.length < 2;
+  if (!colors) return (byId("basis").textContent = "The classes that you taught.");
   const isOfAll = colors.fitted_on === ALL_IMAGES;
   const all = cards.length > mostFitted ? `${mostFitted} images spread over the folder` : "all the images";
   const source = isOfAll ? all : (imageWith(colors.fitted_on)?.name ?? "an image that has gone");
   byId("basis").textContent = `${colors.edits.length ? "Your classes, from" : "Classes found in"} ${source}.`;
-  byId("fit-all").hidden = isOfAll || cards.length < 2;
 }
 
 on("screen history", () => {
   if (!isOverview()) return;
-  const request = requestFor({ ...wanted(), ...sharedChoices(), image: null });
+  const request = requestFor({ ...wanted(), ...sharedChoices(), image: null, objects: null });
   if (!same(basis, { request, images: state.images })) {
     basis = { request, images: state.images };
     cards = state.images.map(newCard);

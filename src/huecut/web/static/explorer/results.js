@@ -2,17 +2,19 @@
 
 import { complain, dismissError } from "../shared/notice.js";
 import { history, setHistory, wanted } from "./history.js";
-import { numbering, requestFor, unedited, withoutStop } from "./requests.js";
+import { ALL_IMAGES, numbering, requestFor, unedited, withoutStop } from "./requests.js";
 import { clearSelection, emit, on, pause, same, state, working } from "./state.js";
 import { LabelTile, fetchPhoto } from "./tile.js";
 
 const RETRY_MS = 1000;
+const REFINE_MS = 600;
 /** A step that changes only these is taken back if the server refuses it. */
 const REFUSABLE = new Set(["colors", "n_regions", "click"]);
 
 let settled = history; // the last history whose outcome was shown
 let answered = null; // the last request whose outcome was shown
 let isFetching = false;
+let isRefining = false;
 let stopsAsked = null;
 
 function show(asked, request, tile, photo, problem) {
@@ -21,7 +23,29 @@ function show(asked, request, tile, photo, problem) {
   const partition = problem ? tile.partitions[0] : tile.partitionFor(request);
   state.shown = { request, tile, partition, photo, problem };
   if (tile.stops.length) fetchAllStops(request);
+  if (tile.is_preview && !isRefining) refine();
   emit("result");
+}
+
+/** Replaces a preview by the result at full size, once the user has paused. */
+async function refine() {
+  isRefining = true;
+  while (state.shown.tile.is_preview) {
+    const { shown } = state;
+    await pause(REFINE_MS);
+    if (shown !== state.shown || isFetching) continue;
+    try {
+      const tile = await working(LabelTile.fetch(shown.request));
+      if (shown !== state.shown) continue;
+      state.shown = { ...shown, tile, partition: tile.partitions[0] };
+      emit("result");
+    } catch (error) {
+      if (!error.status || shown !== state.shown) continue;
+      complain(error);
+      break;
+    }
+  }
+  isRefining = false;
 }
 
 /** Whether what is wanted is on screen, or could be put there without the server. */
@@ -38,7 +62,7 @@ async function fetchAndShow(asked, problem) {
   const request = requestFor(asked.choices);
   const { image } = request;
   const photo = state.shown?.request.image === image ? state.shown.photo : fetchPhoto(image);
-  const tile = LabelTile.fetch(problem ? { image, mode: "photo" } : request);
+  const tile = LabelTile.fetch(problem ? { image, mode: "photo" } : request, { may_preview: true });
   const parts = await Promise.all([tile, photo]);
   if (history !== settled) show(asked, request, ...parts, problem);
 }
@@ -96,4 +120,10 @@ async function fetchAllStops(shown) {
   emit("stops");
 }
 
-on("history", () => showAtOnce() || isFetching || working(catchUp()));
+// Classes of all the images change with them.
+on("images", () => {
+  if (wanted().colors.fitted_on !== ALL_IMAGES) return;
+  answered = stopsAsked = state.allStops = null;
+  settled = { ...settled };
+});
+on("history images", () => showAtOnce() || isFetching || working(catchUp()));

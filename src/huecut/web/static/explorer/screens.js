@@ -13,7 +13,7 @@ function showScreen() {
   let screen = isUnreadable || !state.images.length ? "empty" : state.shown && "workspace";
   if (isOverview()) screen = "overview";
   for (const main of document.querySelectorAll("main")) main.hidden = main.id !== screen;
-  byId("export").disabled = screen !== "workspace" || Boolean(state.shown.problem);
+  byId("export").disabled = screen !== "workspace" || !state.shown.partition.areas.length;
 }
 
 export function showOverview(shown) {

@@ -50,7 +50,7 @@ function showAmount() {
 
 function showNotes() {
   const { request, tile, partition, problem } = state.shown;
-  const fittedOn = request.colors?.fitted_on ?? request.image;
+  const fittedOn = (!request.objects && request.colors?.fitted_on) || request.image;
   const borrowed = byId("borrowed");
   borrowed.hidden = fittedOn === request.image;
   if (!borrowed.hidden) {
@@ -64,7 +64,7 @@ function showNotes() {
 }
 
 for (const radio of radios("mode")) {
-  radio.addEventListener("change", () => change({ mode: radio.value }));
+  radio.addEventListener("change", () => change({ mode: radio.value, objects: null }));
 }
 method.addEventListener("change", () => refit({ method: method.value }));
 space.addEventListener("change", () => refit({ space: space.value || null }));

@@ -1,11 +1,12 @@
 // Keys that press the page's buttons.
 
-import { byId } from "../shared/dom.js";
+import { byId, radios } from "../shared/dom.js";
 import { clearSelection, emit, state } from "./state.js";
 
 const PLAIN = {
   i: "isolate", m: "merge", s: "split", x: "exclude",
   o: "outlines", c: "compare", p: "show-planes", e: "export", g: "show-overview",
+  n: "show-objects", b: "brush", r: "eraser", h: "move",
   "+": "zoom-in", "=": "zoom-in", "-": "zoom-out", 0: "fit", "[": "previous", "]": "following",
 };
 
@@ -23,7 +24,8 @@ addEventListener("keydown", (event) => {
     clearSelection();
     return emit("look");
   }
-  const button = byId((withControl ? { z: event.shiftKey ? "redo" : "undo", y: "redo" } : PLAIN)[key]);
+  const named = byId((withControl ? { z: event.shiftKey ? "redo" : "undo", y: "redo" } : PLAIN)[key]);
+  const button = named ?? (!withControl && /^[1-9]$/.test(key) ? radios("brush-class")[key - 1] : null);
   // A letter would jump to another method, and so find new classes.
   if (event.target.matches("#methods select") && /^\p{L}$/u.test(key) && !withControl) event.preventDefault();
   if (!button?.checkVisibility()) return;

@@ -1,10 +1,13 @@
 // The picture: keeps the canvases in step with the result, the look and the view.
 
 import { byId } from "../shared/dom.js";
+import { beginStroke, drawStrokes } from "./brush.js";
 import { sharpen, sharpest } from "./detail.js";
 import { listen } from "./gestures.js";
 import { look } from "./looks.js";
+import { drawNumbers } from "./objects.js";
 import { GROUNDS, paintLabels, paintPhoto } from "./painter.js";
+import { viewOf } from "./requests.js";
 import { addClick, drawClicks } from "./selecting.js";
 import { emit, on, state, toggleSelected } from "./state.js";
 import { Viewport } from "./viewport.js";
@@ -15,23 +18,27 @@ const [stage, photoCanvas, overlay, marks] = ["stage", "photo", "overlay", "mark
 const view = new Viewport();
 let size = null;
 let frame = 0;
+let marksFrame = 0;
 let photoDrawn = null;
 let pointer = null;
 
 function ground() {
   const { request, partition } = state.shown;
-  if (!partition.areas.length) return GROUNDS.clear;
+  if (!partition.areas.length || request.objects) return GROUNDS.clear;
   if (request.mode === "select") return partition.total ? GROUNDS.dimmed : GROUNDS.clear;
   return GROUNDS.hatched;
 }
 
 /** What the user has put on the picture. It shows at once, before the result that follows from it. */
 function drawMarks() {
+  marksFrame = 0;
   if (!view.image) return;
   const context = marks.getContext("2d");
   context.reset();
   context.scale(marks.width / view.width, marks.width / view.width);
   drawClicks(context, view);
+  drawNumbers(context, view);
+  drawStrokes(context, view);
 }
 
 function draw() {
@@ -60,6 +67,10 @@ function redraw() {
   frame ||= requestAnimationFrame(draw);
 }
 
+function redrawMarks() {
+  marksFrame ||= requestAnimationFrame(drawMarks);
+}
+
 const moving = (move) => (...amounts) => {
   if (!view.image) return;
   move(...amounts);
@@ -84,8 +95,9 @@ function point(place) {
 
 function pick(place, isOpposite) {
   const label = labelAt(place);
-  if (state.shown.request.mode !== "select") return label && toggleSelected(label);
-  if (label !== null) addClick(view.toImage(...place), isOpposite);
+  const kind = viewOf(state.shown.request);
+  if (kind === "select" && label !== null) addClick(view.toImage(...place), isOpposite);
+  else if (kind !== "teach" && label) toggleSelected(label);
 }
 
 listen(byId("surface"), {
@@ -93,6 +105,7 @@ listen(byId("surface"), {
   zoom,
   point,
   pick,
+  beginStroke: (event) => view.image && beginStroke(event, view, redrawMarks),
 });
 byId("zoom-in").addEventListener("click", () => zoom(1.5));
 byId("zoom-out").addEventListener("click", () => zoom(1 / 1.5));
@@ -104,4 +117,4 @@ new ResizeObserver(([{ contentRect }]) => {
   draw();
 }).observe(stage);
 on("result look", redraw);
-on("history", drawMarks);
+on("history", redrawMarks);

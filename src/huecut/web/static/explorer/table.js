@@ -86,12 +86,13 @@ function showSelection({ picked } = {}) {
   const editable = request.mode === "classes";
   Object.assign(byId("isolate"), { disabled: !selected.size, ariaPressed: state.isolating });
   byId("merge").disabled = selected.size < 2;
+  byId("show-objects").disabled = !selected.size;
   byId("split").disabled = selected.size !== 1;
   byId("exclude").disabled = !selected.size || selected.size === partition.areas.length;
   const share = [...selected].reduce((sum, label) => sum + shareOf(partition, label), 0);
   const hint = selected.size
     ? `${selected.size} selected, ${percent(share)} in all.`
-    : `Click the picture to select${editable ? ", or a name to change it" : " regions"}.`;
+    : `Click the picture to select${editable ? " a class, or a name to change it" : " regions"}.`;
   if (byId("hint").textContent !== hint) byId("hint").textContent = hint;
 }
 
