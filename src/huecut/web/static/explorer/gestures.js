@@ -1,5 +1,7 @@
 // Mouse, pen, touch and keys on the picture, as pans, zooms, pointing, picking and strokes.
 
+import { claimGestures } from "../shared/dom.js";
+
 const CLICK_SLACK = 4;
 const KEY_PANS = { ArrowLeft: [60, 0], ArrowRight: [-60, 0], ArrowUp: [0, 60], ArrowDown: [0, -60] };
 
@@ -7,6 +9,7 @@ export function listen(surface, { pan, zoom, point, pick, beginStroke }) {
   const pointers = new Map();
   let travel = 0;
   let stroke = null;
+  claimGestures(surface);
 
   function placeOf({ clientX, clientY }) {
     const { left, top } = surface.getBoundingClientRect();
@@ -60,8 +63,6 @@ export function listen(surface, { pan, zoom, point, pick, beginStroke }) {
     if (travel > CLICK_SLACK || event.button === 1) return;
     pick(placeOf(event), event.button === 2 || event.shiftKey || event.altKey);
   });
-
-  surface.addEventListener("contextmenu", (event) => event.preventDefault());
 
   surface.addEventListener("lostpointercapture", ({ pointerId }) => {
     if (pointers.delete(pointerId)) endStroke(true);

@@ -1,6 +1,6 @@
 // A trial's three pictures: fetched ahead, shown together, magnified together.
 
-import { byId, element } from "../shared/dom.js";
+import { byId, claimGestures, element } from "../shared/dom.js";
 
 const pictures = byId("pictures");
 
@@ -55,7 +55,6 @@ for (const picture of pictures.querySelectorAll(".picture")) {
     magnify(true);
   });
   picture.addEventListener("lostpointercapture", () => magnify(false));
-  // A long touch would open the menu.
-  picture.addEventListener("contextmenu", (event) => event.preventDefault());
+  claimGestures(picture);
 }
 addEventListener("blur", () => magnify(false));

@@ -21,6 +21,13 @@ export const isTyping = (event) =>
   event.target.matches("input[type=text], input[type=number], select") ||
   document.querySelector("dialog[open]") !== null;
 
+/** For a node that reads pointer events itself: no menu, and no fling, which would swallow the next tap. */
+export function claimGestures(node) {
+  for (const type of ["contextmenu", "touchmove"]) {
+    node.addEventListener(type, (event) => event.cancelable && event.preventDefault(), { passive: false });
+  }
+}
+
 for (const button of document.querySelectorAll("dialog .close")) {
   button.addEventListener("click", () => button.closest("dialog").close());
 }
