@@ -1,14 +1,16 @@
 """Objects: their speed beside scikit-image, and how well they are counted.
 
-python -m benchmarks.objects DATA [speed drawn photos nuclei]
+python -m benchmarks.objects DATA [speed streamed drawn photos nuclei]
 """
 
 import argparse
+import tempfile
 from collections.abc import Iterator
 from itertools import combinations
 from pathlib import Path
 
 import numpy as np
+import tifffile
 from scipy import ndimage
 from skimage.feature import peak_local_max
 from skimage.measure import label, regionprops_table
@@ -16,7 +18,7 @@ from skimage.segmentation import watershed
 
 import huecut
 from benchmarks.class_sets import image_paths
-from benchmarks.measuring import milliseconds, show
+from benchmarks.measuring import milliseconds, run_python, show
 from benchmarks.object_scenes import leaf, touching_ovals
 from huecut.io.read.images import read_image, read_label_image
 
@@ -94,6 +96,27 @@ def speed(_: Path) -> None:
     show("Labels and table of 12 megapixels (ms)", header, rows())
 
 
+def streamed(_: Path) -> None:
+    tile = touching_ovals(0, (6, 16), 2, count=560, clump=2, side=1024) > 0
+    tile = np.repeat(np.roll(tile, (300, 300), (0, 1))[..., None] * np.uint8(255), 3, axis=2)
+
+    def rows(folder: Path) -> Iterator[tuple]:
+        TWO_TONES.save(model := folder / "model.json")
+        for side in 2, 10, 20:  # The smallest only warms the cache.
+            layout = {"shape": (1024 * side, 1024 * side, 3), "dtype": "u1", "tile": (1024, 1024)}
+            tiles = (tile for _ in range(side**2))
+            tifffile.imwrite(source := folder / "scene.tif", tiles, compression="zlib", **layout)
+            command = "-m", "huecut", "apply", model, source, "-o", folder / "out", "--overwrite"
+            for flags in [], ["--objects", "thing"], ["--objects", "thing", "--split"]:
+                figures = run_python(*command, "--max-pixels", 1_000_000, *flags)
+                if side > 2:
+                    yield round(side**2 * 1.024**2), " ".join(flags), *figures
+
+    with tempfile.TemporaryDirectory() as folder:
+        header = "megapixels", "flags", "seconds", "peak MB"
+        show("A streamed file, with 500 ovals a megapixel", header, rows(Path(folder)))
+
+
 def drawn(_: Path) -> None:
     def rows() -> Iterator[tuple]:
         for name, options in DRAWN.items():
@@ -155,7 +178,7 @@ def nuclei(data: Path) -> None:
 
 
 if __name__ == "__main__":
-    tables = {table.__name__: table for table in (speed, drawn, photos, nuclei)}
+    tables = {table.__name__: table for table in (speed, streamed, drawn, photos, nuclei)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the folder that holds photos/ and classes/")
     parser.add_argument("tables", nargs="*", default=list(tables), help=" ".join(tables))

@@ -29,7 +29,7 @@ _REDRAW_SECONDS = 0.1
 _DRIFT = 0.05  # a larger share far from every class is worth a word
 # What differs between the notes of one kind. Past the first, results.jsonl alone has them in full.
 _FIGURES = re.compile(r"(^[\d,]+ pixels?)|: its values run from .*|(?<=spent on ).*(?=, where)")
-_SPECKS = re.compile(r"^[\d,]+ specks? under [\d,]+ pixels \w+")
+_SPECKS = re.compile(r"^[\d,]+ specks? under [\d,]+ pixels.* (was|were)")
 
 
 def _in_general(figures: re.Match[str]) -> str:

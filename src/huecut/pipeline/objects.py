@@ -24,7 +24,7 @@ from huecut.measure.objects.contents import class_counts
 from huecut.measure.objects.finding import Gaps, Place
 from huecut.measure.objects.geometry import measure_shapes
 from huecut.measure.objects.shapes import Shapes
-from huecut.measure.objects.sizes import Sizes, least_area
+from huecut.measure.objects.sizes import Sizes, are_frayed, least_area
 from huecut.measure.objects.splitting.clumps import Clumps
 from huecut.measure.objects.splitting.crowds import Crowd
 from huecut.measure.objects.splitting.gaps import clumps_of
@@ -72,12 +72,13 @@ def find_objects(
     tiles = image.total(_FindObjects(wanted, outside if options.fill_holes else None, shelf))
     joined = finding.join_across_seams([open_runs for _, open_runs in tiles])
     groups = [*(closed for closed, _ in tiles), *map(shelf.put, _by_square(joined))]
+    crowding = 0.0
     if options.split:
-        groups = _split(groups, classes, wanted if options.fill_holes else None, shelf)
-    if options.min_area is None:
-        sizes = reduce(add, parallel_map(lambda load: Sizes.of(load().areas), groups))
-        return _numbered(groups, least_area(sizes, options.split), image, shelf)
-    return _numbered(groups, math.ceil(options.min_area), image, shelf)
+        groups, crowding = _split(groups, classes, wanted if options.fill_holes else None, shelf)
+    if options.min_area is not None:
+        return _numbered(groups, math.ceil(options.min_area), 0, image, shelf)
+    sizes = reduce(add, parallel_map(lambda load: Sizes.of(load().areas), groups))
+    return _numbered(groups, least_area(sizes, options.split), crowding, image, shelf)
 
 
 class _FindGaps(Stage):
@@ -120,8 +121,8 @@ def _by_square(shapes: Shapes) -> list[Shapes]:
 
 def _split(
     groups: list[Shelved[Shapes]], classes: LabelImage, filled: list[int] | None, shelf: Shelf
-) -> list[Shelved[Shapes]]:
-    """`filled` is the labels whose holes have been filled, if any have."""
+) -> tuple[list[Shelved[Shapes]], float]:
+    """The groups and their crowding. `filled` is the labels whose holes have been filled, if any have."""
 
     def cut(load: Shelved[Shapes]) -> tuple[Shelved[Clumps], Crowd] | None:
         if not (shapes := load()).size:
@@ -137,17 +138,17 @@ def _split(
         return shelf.put(clumps), Crowd.of(clumps)
 
     if not (found := list(filter(None, parallel_map(cut, groups)))):
-        return groups
+        return groups, 0
     crowd = reduce(add, (crowd for _, crowd in found))
     guide = crowd.sizes.typical, crowd.crowding
-    return parallel_map(lambda group: shelf.put(group[0]().parted(*guide)), found)
+    return parallel_map(lambda group: shelf.put(group[0]().parted(*guide)), found), crowd.crowding
 
 
 def _numbered(
-    groups: list[Shelved[Shapes]], min_area: int, image: TiledImage, shelf: Shelf
+    groups: list[Shelved[Shapes]], min_area: int, crowding: float, image: TiledImage, shelf: Shelf
 ) -> Catalog:
     """Drop the specks, measure the rest, and put them in raster order."""
-    kept = parallel_map(partial(_measured, min_area, image.shape[1], shelf), groups)
+    kept = parallel_map(partial(_measured, min_area, crowding, image.shape[1], shelf), groups)
     loads, windows, starts, tables, specks = zip(*kept, strict=True)
     order = np.argsort(np.concatenate(starts))
     labels = np.empty_like(order)
@@ -158,17 +159,24 @@ def _numbered(
         for name in list(tables[0])
     }
     numbered = [Group(*group) for group in zip(loads, windows, numbers, strict=True) if group[1]]
-    return Catalog(image.shape, not image.is_one_tile, numbered, geometry, min_area, sum(specks))
+    return Catalog(
+        image.shape, not image.is_one_tile, numbered, geometry, min_area, sum(specks), crowding > 0
+    )
 
 
-def _measured(min_area: int, width: int, shelf: Shelf, load: Shelved[Shapes]) -> Any:
+def _measured(
+    min_area: int, crowding: float, width: int, shelf: Shelf, load: Shelved[Shapes]
+) -> Any:
     found = load()
     starts = found.runs[found.firsts[:-1]] @ np.array([width, 1, 0])
     kept = np.flatnonzero(found.areas >= min_area)
     kept = kept[np.argsort(starts[kept], kind="stable")]
-    shapes, starts = found.take(kept), starts[kept]
+    geometry = measure_shapes(shapes := found.take(kept))
+    if not (is_sound := ~are_frayed(geometry, min_area, crowding)).all():
+        kept, geometry = kept[is_sound], {name: cells[is_sound] for name, cells in geometry.items()}
+        shapes = found.take(kept)
     window = shapes.window if shapes.size else None
-    return shelf.put(shapes), window, starts, measure_shapes(shapes), found.size - shapes.size
+    return shelf.put(shapes), window, starts[kept], geometry, found.size - shapes.size
 
 
 def count_classes(catalog: Catalog, classes: LabelImage, count: int) -> np.ndarray:

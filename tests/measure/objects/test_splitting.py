@@ -48,6 +48,31 @@ def test_touching_ovals_of_mixed_size_are_counted(longest):
             assert (ours & (truth == number)).sum() > 0.75 * (ours | (truth == number)).sum()
 
 
+@pytest.mark.parametrize("radius", [18, 30])
+def test_three_discs_that_leave_no_gap(radius):
+    angles, reach = 0.3 + np.arange(3) * 2 * np.pi / 3, 0.95 * radius
+    mask = discs(*((80 + reach * np.cos(a), 60 + reach * np.sin(a), radius) for a in angles))
+    assert mask[60, 80] and len(split(mask)) == 3
+
+
+def test_in_a_ragged_crowd_small_ovals_count_and_small_scraps_do_not():
+    rng = np.random.default_rng(0)
+    crowd = touching_ovals(0, (11, 14), 1.5, count=120, clump=3, side=500) > 0
+    noise = ndimage.gaussian_filter(rng.normal(size=crowd.shape), 1.5)
+    crowd = (
+        ndimage.gaussian_filter(crowd * 1.0, 2)
+        + 0.8 * noise * ndimage.binary_dilation(crowd, None, 3)
+        > 0.5
+    )
+    extras = np.zeros((40, 500), bool)
+    extras[10:30, 20:24] = extras[26:30, 20:42] = True
+    extras |= oval(extras.shape, 100, 20, 7, 7, 0)
+    assert abs(extras[:, :60].sum() - extras[:, 60:].sum()) < 5
+    labels = split(np.vstack([extras, crowd])).labels
+    assert labels[20, 100] and not labels[28, 22]
+    assert split(np.vstack([extras, crowd]), min_area=100).labels[28, 22]
+
+
 def test_long_and_lobed_leaves_stay_whole():
     assert [len(split(leaf(seed))) for seed in range(200, 224)] == [1] * 24
 

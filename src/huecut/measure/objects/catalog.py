@@ -33,6 +33,7 @@ class Catalog:
     geometry: dict[str, np.ndarray]  # `measure_shapes`; row i is object i + 1
     min_area: int
     n_specks: int  # dropped for being smaller than that
+    drops_frayed: bool  # whether ragged ones a little larger are among them
 
     def __len__(self) -> int:
         return len(self.geometry["area"])
@@ -104,6 +105,7 @@ class MeasuredObjects:
     def notes(self) -> tuple[str, ...]:
         """For the user: what was dropped."""
         count, limit = self.catalog.n_specks, self.catalog.min_area * self.provenance.reduction**2
-        specks = f"{count:,} specks under {limit:,} pixels were"
-        specks = f"1 speck under {limit:,} pixels was" if count == 1 else specks
-        return (f"{specks} not counted; min_area (--min-area) sets that limit",) * (count > 0)
+        ragged = ", or ragged and little larger," * self.catalog.drops_frayed
+        specks, were = ("speck", "was") if count == 1 else ("specks", "were")
+        note = f"{count:,} {specks} under {limit:,} pixels{ragged} {were} not counted"
+        return (f"{note}; min_area (--min-area) sets that limit",) * (count > 0)

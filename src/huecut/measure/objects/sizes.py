@@ -11,6 +11,7 @@ _SPECK_RATIO, _SPECK_RATIO_IF_SPLIT = 10, 5
 _GAP = 3  # sizes this many times apart, with none between, are of different kinds of thing
 _GRAIN = 25  # pixels: things no larger may be the grain of the photo
 _CROWD_SHARE = 0.1
+_FRAYING, _MOST_FRAYED = 7, 0.2
 _WIDEST_KIND, _FARTHEST_KIND = 100, 30  # as ratios of sizes
 
 
@@ -70,3 +71,10 @@ def least_area(sizes: Sizes, is_split: bool) -> int:
     ]
     ratio = _SPECK_RATIO_IF_SPLIT if is_split else _SPECK_RATIO
     return min([math.ceil(typical / ratio), *ends])
+
+
+def are_frayed(geometry: dict[str, np.ndarray], min_area: int, crowding: float) -> np.ndarray:
+    """In a crowd of nuclei, what is both small and far from an ellipse is a scrap of something else."""
+    area = geometry["area"]
+    ellipse = np.pi / 4 * geometry["axis_major_length"] * geometry["axis_minor_length"]
+    return area < min_area * (1 + _FRAYING * crowding * (ellipse / area - 1).clip(0, _MOST_FRAYED))

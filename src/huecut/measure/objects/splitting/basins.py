@@ -13,11 +13,16 @@ from huecut.connectivity.runs import Runs, contacts, encode
 from huecut.connectivity.union_find import find_root
 from huecut.runtime.jit import kernel
 
+_RIM_PIXELS = 4 * math.sqrt(2)  # of a disc, for each pixel of its radius
+_NEAR_RIM = 1.2  # pixels: a peak may lie that far from its disc's centre
+
 
 class Basins(NamedTuple):
     runs: Runs
     of_run: np.ndarray  # int32 basins, from 0
     radii: np.ndarray  # of the largest disc centred in each basin
+    peaks: np.ndarray  # the radius of the disc at each one's peak
+    arcs: np.ndarray  # the share of that disc's rim that runs along the outline
     pairs: np.ndarray  # (m, 2) basins that touch, widest neck first
     necks: np.ndarray  # (m,) the radius of the largest disc that can pass between them
 
@@ -35,12 +40,15 @@ def find_basins(runs: Runs) -> Basins:
     touching = contacts(runs, corners=True)[0]
     touching = touching[of_run[touching[:, 0]] != of_run[touching[:, 1]]]
     necks = np.zeros(len(touching))
-    _widths(runs.starts, runs.stops, width, distances, of_run, touching, radii, necks)
+    _necks(runs.starts, runs.stops, width, distances, touching, necks)
+    centres, arcs = np.zeros(len(radii), np.int64), np.zeros(len(radii))
+    centres[of_run] = parents[runs.starts]
+    _discs(runs.starts, runs.stops, width, distances, of_run, centres, radii, arcs)
     order = np.argsort(-necks, kind="stable")
     pairs, rows = distinct_pairs(of_run[touching[order]])
     widest = np.zeros(len(pairs))
     np.maximum.at(widest, rows, necks[order])
-    return Basins(runs, of_run, radii, pairs, widest)
+    return Basins(runs, of_run, radii, distances[centres].astype(float), arcs, pairs, widest)
 
 
 @kernel
@@ -112,24 +120,41 @@ def _number(starts: np.ndarray, stops: np.ndarray, parents: np.ndarray, labels: 
                 labels[at] = count
     for run in range(len(starts)):
         for at in range(starts[run], stops[run]):
-            labels[at] = labels[find_root(parents, parents[at])]
+            parents[at] = find_root(parents, parents[at])
+            labels[at] = labels[parents[at]]
     return count
 
 
 @kernel
-def _widths(
+def _discs(
     starts: np.ndarray,
     stops: np.ndarray,
     width: int,
     distances: np.ndarray,
     of_run: np.ndarray,
-    touching: np.ndarray,
+    centres: np.ndarray,
     radii: np.ndarray,
-    necks: np.ndarray,
+    arcs: np.ndarray,
 ) -> None:
     for run in range(len(starts)):
+        basin = of_run[run]
+        dy, radius = starts[run] // width - centres[basin] // width, distances[centres[basin]]
         for at in range(starts[run], stops[run]):
-            radii[of_run[run]] = max(radii[of_run[run]], distances[at])
+            radii[basin] = max(radii[basin], distances[at])
+            dx = at - centres[basin] - dy * width
+            if distances[at] == 1 and dx * dx + dy * dy < (radius + _NEAR_RIM) ** 2:
+                arcs[basin] += 1 / (_RIM_PIXELS * radius)
+
+
+@kernel
+def _necks(
+    starts: np.ndarray,
+    stops: np.ndarray,
+    width: int,
+    distances: np.ndarray,
+    touching: np.ndarray,
+    necks: np.ndarray,
+) -> None:
     for pair in range(len(touching)):
         first, second = touching[pair, 0], touching[pair, 1]
         up = 0 if stops[first] == starts[second] else width

@@ -20,8 +20,13 @@ from huecut.measure.objects.splitting.basins import Basins, find_basins
 from huecut.measure.objects.splitting.ovals import AREA, absorb, excess, moments_of, stretch
 from huecut.runtime.jit import kernel
 
-# For the neck, the pixel grid, raggedness and its cap, stretch, size and the size that is neutral.
-WEIGHTS = np.array([1.07, 0.55, 4.8, 0.085, 0.05, 0.45, 0.58])
+_NEEDED = 1.045  # the oneness at which two pieces join; a neck as wide as they are brings 1
+_GRID = 0.6  # pixels by which the grid widens a neck
+_BY_RAGGEDNESS, _MOST_RAGGED = 5.05, 0.067
+_BY_STRETCH = 0.046
+_BY_SIZE, _NEUTRAL_SIZE = 0.32, 0.49  # The second is a share of the typical area.
+# True discs are told by their arcs, even where they overlap too far to look like ellipses.
+_DISC_ARC, _LEAST_DISC, _DISC_NECK = 0.48, 8, 0.5
 # Sure joins come first, so that pieces are whole by the time that doubtful ones are judged.
 _BARS = np.array([0.45, 0.3, 0.15, 0, 0])
 
@@ -40,10 +45,11 @@ class Clumps(NamedTuple):
 
     def pieces(self, typical_area: float = 1, crowding: float = 0) -> np.ndarray:
         """Each run's piece, from 0. `crowding`, up to 1, is how much `typical_area` counts."""
-        _, of_run, radii, pairs, necks = self.basins
+        _, of_run, radii, peaks, arcs, pairs, necks = self.basins
+        discs = np.where((arcs > _DISC_ARC) & (peaks > _LEAST_DISC), peaks, 0)
         parents = np.arange(len(radii), dtype=np.int32)
         crowd = float(typical_area), float(crowding)
-        _join(pairs, necks, WEIGHTS, *crowd, self.moments.copy(), radii.copy(), parents)
+        _join(pairs, necks, *crowd, self.moments.copy(), radii.copy(), discs, parents)
         return parents[of_run]
 
     def parted(self, typical_area: float, crowding: float) -> Shapes:
@@ -57,31 +63,31 @@ class Clumps(NamedTuple):
 def _join(
     pairs: np.ndarray,
     necks: np.ndarray,
-    weights: np.ndarray,
     typical_area: float,
     crowding: float,
     moments: np.ndarray,
     radii: np.ndarray,
+    discs: np.ndarray,
     parents: np.ndarray,
 ) -> None:
-    needed, grid, by_raggedness, most_ragged, by_stretch, by_size, neutral_size = weights
+    """`discs` is the radius of the disc that a piece holds, or 0. Leaves pieces in `parents`."""
     for bar in _BARS:
         for pair in range(len(pairs)):
             one, other = find_root(parents, pairs[pair, 0]), find_root(parents, pairs[pair, 1])
-            if one == other:
+            if one == other or necks[pair] < min(discs[one], discs[other]) - _DISC_NECK:
                 continue
             thin, thick = (one, other) if radii[one] < radii[other] else (other, one)
-            ragged = min(excess(moments[one]), most_ragged)
-            ragged += min(excess(moments[other]), most_ragged)
-            size = (moments[one, AREA] + moments[other, AREA]) / (neutral_size * typical_area)
+            ragged = min(excess(moments[one]), _MOST_RAGGED)
+            ragged += min(excess(moments[other]), _MOST_RAGGED)
+            size = (moments[one, AREA] + moments[other, AREA]) / (_NEUTRAL_SIZE * typical_area)
             oneness = (
-                (necks[pair] - grid) / radii[thin]
-                + by_raggedness * ragged
-                + by_stretch * math.log(stretch(moments[thin], moments[thick]))
-                - by_size * crowding * min(max(math.log(size), -2.0), 2.0)
+                (necks[pair] - _GRID) / radii[thin]
+                + _BY_RAGGEDNESS * ragged
+                + _BY_STRETCH * math.log(stretch(moments[thin], moments[thick]))
+                - _BY_SIZE * crowding * min(max(math.log(size), -2.0), 2.0)
             )
-            if oneness > needed + bar:
+            if oneness > _NEEDED + bar:
                 unite(parents, one, other)
                 absorb(moments[min(one, other)], moments[max(one, other)])
-                radii[thin] = radii[thick]
+                radii[thin], discs[min(one, other)] = radii[thick], max(discs[one], discs[other])
     number_sets(parents)
