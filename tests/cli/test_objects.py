@@ -138,3 +138,10 @@ def test_streamed_equals_whole(deep, monkeypatch):
     assert ours == theirs
     assert Image.open("tiled/a.tif.objects.jpg").width % 320 == 0
     assert not [name for name in tiled if name.startswith(".")]
+
+
+def test_regions_have_band_means_too():
+    tifffile.imwrite("a.tif", seeds(1) * np.uint16(257))
+    succeed("segment", "a.tif", "-o", "out", "-n", "1")
+    [row] = table("out/summary.csv")
+    assert float(row["mean_band_2"]) == pytest.approx(257 * seeds(1)[..., 1].mean())

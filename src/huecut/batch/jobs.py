@@ -1,7 +1,8 @@
 """What a batch does with each image: find its own classes, apply a model, or find regions."""
 
 from abc import ABC, abstractmethod
-from dataclasses import asdict
+from dataclasses import asdict, replace
+from functools import partial
 from hashlib import sha256
 from pathlib import Path
 from typing import Any
@@ -12,6 +13,7 @@ from huecut.api.streaming import apply_to_file, cluster_to_file
 from huecut.batch.inputs import Input
 from huecut.io.read.options import ReadOptions
 from huecut.labelling import Labelling, Summary
+from huecut.measure.bands import BandSums
 from huecut.models.settings import Settings
 from huecut.raster import Raster
 
@@ -83,4 +85,6 @@ class Regions(Job):
     def label(self, raster: Raster) -> Labelling:
         from huecut.api.segment import segment
 
-        return segment(raster, **self.cut)  # type: ignore[arg-type]
+        regions = segment(raster, **self.cut)  # type: ignore[arg-type]
+        sums = BandSums.of(raster, regions.labels, len(regions.areas))
+        return replace(regions, band_means=partial(sums.means, raster.provenance))

@@ -93,13 +93,14 @@ class Labeller:
             self.job.reading.at_page(item.page),
             allowance.pixels is None,
         )
-        if is_alone and job.can_stream and is_large(item.path, reading):
+        is_too_large = is_alone and is_large(item.path, reading)
+        if is_too_large and job.can_stream:
             shape = Reader(item.path, reading).shape
             fits = shape[0] * shape[1] <= (reading.max_pixels or MAX_PIXELS)
             if set(self.outputs.exports) <= _STREAMED or not fits:
                 return self._streamed(item, shape, allowance.client)
         read: Any = partial(read_image, may_narrow=job.model is None, keep_values=True)
-        read = read_reduced if is_alone and not job.can_stream else read
+        read = read_reduced if is_too_large and not job.can_stream else read
         raster = _within_allowance(read, item, reading, allowance)
         result, written = job.label(raster), []
         if len(result.areas) <= MOST_PNG_LABELS:

@@ -78,7 +78,8 @@ def find_objects(
     if options.min_area is not None:
         return _numbered(groups, math.ceil(options.min_area), 0, image, shelf)
     sizes = reduce(add, parallel_map(lambda load: Sizes.of(load().areas), groups))
-    return _numbered(groups, least_area(sizes, options.split), crowding, image, shelf)
+    min_area, is_clean = least_area(sizes, options.split)
+    return _numbered(groups, min_area, 0 if is_clean else crowding, image, shelf)
 
 
 class _FindGaps(Stage):
@@ -122,7 +123,7 @@ def _by_square(shapes: Shapes) -> list[Shapes]:
 def _split(
     groups: list[Shelved[Shapes]], classes: LabelImage, filled: list[int] | None, shelf: Shelf
 ) -> tuple[list[Shelved[Shapes]], float]:
-    """The groups and their crowding. `filled` is the labels whose holes have been filled, if any have."""
+    """The groups and their crowding. `filled` is the labels whose holes were filled, if any."""
 
     def cut(load: Shelved[Shapes]) -> tuple[Shelved[Clumps], Crowd] | None:
         if not (shapes := load()).size:

@@ -54,10 +54,10 @@ class Sizes:
         )
 
 
-def least_area(sizes: Sizes, is_split: bool) -> int:
-    """The area below which an object is a speck."""
+def least_area(sizes: Sizes, is_split: bool) -> tuple[int, bool]:
+    """The area below which an object is a speck, and whether the smallest objects set it."""
     if not sizes.total:
-        return 0
+        return 0, False
     kinds = sizes.kinds()
     # A crowd of seeds stays typical beside a card that outweighs them all.
     crowds = (k for k in kinds if k.total >= _CROWD_SHARE * sizes.total and k.median > _GRAIN)
@@ -70,11 +70,12 @@ def least_area(sizes: Sizes, is_split: bool) -> int:
         and kind.typical >= typical / _FARTHEST_KIND
     ]
     ratio = _SPECK_RATIO_IF_SPLIT if is_split else _SPECK_RATIO
-    return min([math.ceil(typical / ratio), *ends])
+    usual = math.ceil(typical / ratio)
+    return min([usual, *ends]), any(end <= usual for end in ends)
 
 
 def are_frayed(geometry: dict[str, np.ndarray], min_area: int, crowding: float) -> np.ndarray:
-    """In a crowd of nuclei, what is both small and far from an ellipse is a scrap of something else."""
+    """In a ragged crowd, what is small and far from an ellipse is a scrap of something else."""
     area = geometry["area"]
     ellipse = np.pi / 4 * geometry["axis_major_length"] * geometry["axis_minor_length"]
     return area < min_area * (1 + _FRAYING * crowding * (ellipse / area - 1).clip(0, _MOST_FRAYED))
