@@ -12,6 +12,7 @@ from huecut.api.result import Result
 from huecut.errors import HuecutError
 from huecut.io.read.options import parse_color
 from huecut.io.write.atomic import atomic_path
+from huecut.labelling import Summary
 from huecut.models import edits, file
 from huecut.models.classifier import Classifier
 from huecut.models.fitting import nearest_color_model
@@ -20,6 +21,7 @@ from huecut.models.settings import MOST_CLASSES, Settings
 from huecut.pipeline.labels import Labelled, apply_model
 from huecut.pipeline.scales import in_true_colors
 from huecut.pipeline.sources import open_image
+from huecut.raster import Provenance
 
 
 class Model(Classifier):
@@ -42,6 +44,13 @@ class Model(Classifier):
         if not 0 < len(given) == len(np.unique(given, axis=0)) <= MOST_CLASSES:
             raise HuecutError(f"give from 1 to {MOST_CLASSES} colours, no two of them the same")
         return nearest_color_model(cls, given, settings).rename(dict(enumerate(colors, 1)))
+
+    @property
+    def summary(self) -> Summary:
+        """The classes' table in the fitted images. The legend's own is in working levels."""
+        reading = self.settings.reading
+        scale = Provenance(reading.value_range or (0, 255), reading.working_range)
+        return in_true_colors(replace(self.legend.summary, provenance=scale))
 
     def __repr__(self) -> str:
         return f"<huecut.Model: {', '.join(self.names)}>"

@@ -175,6 +175,7 @@ def _labelled_image(image: Any, classes: Labelling, reading: ReadOptions) -> Til
     labels = classes.labels
     # What was left out of deep data may lie outside its value range.
     is_deep = classes.provenance.sample_type != "uint8" and not isinstance(image, Raster)
+    reading = replace(reading, working_range=None)  # Objects have their true colours.
     source = open_image(image, reading, labels > 0 if is_deep else None)
     if source.shape != labels.shape:
         raise HuecutError(

@@ -127,8 +127,8 @@ def _cut(
     return RegionResult(
         labels=hierarchy.paint(cut.table),
         areas=cut.areas,
-        colors=cut.colors,
-        palette=cut.palette,
+        colors=provenance.true_colors(cut.colors),
+        palette=provenance.true_colors(cut.palette),
         names=tuple(f"region {label}" for label in range(1, count + 1)),
         provenance=provenance,
         hierarchy=hierarchy,

@@ -20,11 +20,9 @@ from huecut.io.read.opening import may_be_deep
 from huecut.io.read.ranges import range_text
 from huecut.io.write import tables
 from huecut.io.write.text import write_rows
-from huecut.labelling import Summary
 from huecut.models.histogram import Histogram, pool
 from huecut.models.settings import Settings
-from huecut.pipeline.scales import Depth, common_scale, in_true_colors
-from huecut.raster import Provenance
+from huecut.pipeline.scales import Depth, common_scale
 
 
 def on_one_scale(
@@ -93,14 +91,7 @@ def totals(model: Model, records: Iterable[Record]) -> list[Record]:
     areas = np.zeros(len(model.names), np.int64)
     for record in records:
         areas += [row["area"] for row in record["labels"]] if "labels" in record else 0
-    return tables.rows(replace(fitted_table(model), areas=areas))
-
-
-def fitted_table(model: Model) -> Summary:
-    """A model's table, in the colours that the fitted images have."""
-    reading = model.settings.reading
-    scale = Provenance(reading.value_range or (0, 255), reading.working_range)
-    return in_true_colors(replace(model.legend.summary, provenance=scale))
+    return tables.rows(replace(model.summary, areas=areas))
 
 
 def write_summary(

@@ -127,11 +127,10 @@ def edit(
 
 
 def _show(model: Model, path: Path, json: bool) -> None:
-    from huecut.batch.study import fitted_table
     from huecut.cli.terminal import print_json, print_table
     from huecut.io.write.tables import rows
 
-    table = rows(fitted_table(model))
+    table = rows(model.summary)
     if json:
         print_json("labels", table, options=model.settings.as_options())
     else:

@@ -23,7 +23,7 @@ class Classifier:
 
     @property
     def names(self) -> tuple[str, ...]:
-        return self.summary.names
+        return self.legend.summary.names
 
     @property
     def bands(self) -> int:

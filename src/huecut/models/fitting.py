@@ -57,7 +57,7 @@ def acquainted[M: Classifier](model: M, histogram: Histogram) -> M:
         raise HuecutError(f"colours have 3 bands, and these images {histogram.bands}: choose three")
     seen = model.predictor.sample(CountedColors(histogram.counts))
     areas = np.bincount(seen.clusters, seen.weights, len(model.names)).astype(np.int64)
-    legend = replace(model.legend, summary=replace(model.summary, areas=areas))
+    legend = replace(model.legend, summary=replace(model.legend.summary, areas=areas))
     settings = model.settings.pinned_to(histogram.provenance)
     return replace(model, settings=settings, legend=legend, sample=(model.sample + seen).reduced())
 

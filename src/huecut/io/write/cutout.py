@@ -35,7 +35,7 @@ def cutout_pixels(image: Any, selection: Any, keep: Any = None, **reading: Any) 
     valid = raster.valid
     if counted is not None and not counted.all():
         valid = counted if valid is None else counted & valid
-    return cut_out(shown_as_rgb(raster.pixels), mask, valid)
+    return cut_out(raster.provenance.true_colors(shown_as_rgb(raster.pixels)), mask, valid)
 
 
 def write_cutout(labelling: Summary, path: Path, *, image: Any, keep: Any) -> None:
