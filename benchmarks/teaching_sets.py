@@ -8,6 +8,7 @@ from PIL import Image, ImageDraw
 from scipy.ndimage import binary_erosion
 from scipy.special import expit
 
+import huecut
 from benchmarks.class_sets import load_half
 
 SETS = ("plants", "blood-1", "blood-2", "rust", "peanut", "nuclei")
@@ -76,3 +77,18 @@ def area_error(labels: np.ndarray, truth: np.ndarray) -> float:
     """The error in percent area, in points, averaged over the classes but the first."""
     classes = range(2, max(2, int(truth.max())) + 1)
     return 100 * float(np.mean([abs(np.mean(labels == c) - np.mean(truth == c)) for c in classes]))
+
+
+def merged_color_model(images: list[np.ndarray], truths: list[np.ndarray]) -> huecut.Model:
+    """`fit`, with its classes merged and named as a user would: by what each covers most."""
+    model = huecut.fit(images, n_classes=8)
+    model = model.rename({label: f"found {label}" for label in range(1, len(model.names) + 1)})
+    votes = np.zeros((len(model.names) + 1, 4))
+    for image, truth in zip(images, truths, strict=True):
+        np.add.at(votes, (model.apply(image).labels, truth), 1)
+    names, meant = np.array(model.names), votes[1:].argmax(axis=1)
+    for value in np.unique(meant):
+        first, *others = names[meant == value].tolist()
+        model = model.merge([first, *others], first) if others else model
+        model = model.rename({first: str(value)})
+    return model

@@ -23,7 +23,8 @@ from huecut.pipeline.labels import apply_model
 from huecut.pipeline.scales import common_scale, rereadable, survey
 from huecut.raster import Raster
 
-_SWATCH = 32, 32
+_SWATCH = 64, 64
+_GRAIN = 3  # levels of noise, lest smoothness become the mark of a class
 
 
 def teach(
@@ -188,4 +189,5 @@ class _Reader:
         sample = self.model.sample
         colors = sample.colors[self.model.legend.cluster_labels[sample.clusters] == label]
         rows = np.linspace(0, len(colors) - 1, _SWATCH[0] * _SWATCH[1]).astype(int)
-        return Raster(colors[rows].reshape(*_SWATCH, -1))
+        grain = np.random.default_rng(0).normal(0, _GRAIN, (len(rows), self.model.bands))
+        return Raster((colors[rows] + grain).clip(0, 255).astype(np.uint8).reshape(*_SWATCH, -1))

@@ -8,7 +8,7 @@ from huecut.raster import Raster, Window
 from huecut.runtime.jit import frozen, kernel
 
 FLARE = 0.01  # added to the light, so that noise in the darkest pixels is not magnified
-EXPOSURE, BALANCE = 0.8, 0.3  # stops either way by which varying light may differ
+EXPOSURE, BALANCE = 1.0, 0.36  # stops either way by which varying light may differ
 SHADOW = 1.0  # stops more that a shadow may take
 MOST_PLANES = 8
 _OPPONENTS = np.array([[1 / 3, 1 / 3, 1 / 3], [1, -1, 0], [0, -1, 1]], np.float32)

@@ -11,7 +11,7 @@ from huecut.features.light import BALANCE, EXPOSURE, FLARE, SHADOW
 from huecut.features.multiscale import FEATURES, Feature
 from huecut.models.taught.examples import Examples
 
-_SHADOWED, _CROPPED, _MOVED = 0.3, 0.15, 0.2  # shares of the examples
+_SHADOWED, _CROPPED, _MOST_CROPPED, _MOVED = 0.5, 0.2, 0.6, 0.2  # shares of the examples
 _BORDERED_STROKES, _BORDERED_OTHERS = 0.5, 0.15  # Masks show real borders; strokes avoid them.
 # Standard deviations of the logarithms of factors.
 _CONTRAST, _SATURATION, _TEXTURE, _EACH_TEXTURE = 0.3, 0.15, 0.3, 0.1
@@ -26,24 +26,29 @@ _LOCAL_DETAIL = FEATURES.index(Feature("detail", 2, 1))
 type Random = np.random.Generator
 
 
-def augmented(examples: Examples, mixing: np.ndarray, light: str, rng: Random) -> np.ndarray:
-    """(n, features) for examples whose values are their clusters."""
+def augmented(
+    examples: Examples, shares: np.ndarray, mixing: np.ndarray, variation: float, rng: Random
+) -> np.ndarray:
+    """(n, features) for examples whose values are their clusters, which weigh `shares`."""
     features, n = examples.features.copy(), len(examples)
     moved = np.flatnonzero(rng.random(n) < _MOVED)
     _move(features, moved, _partners(examples.values, rng)[moved])
-    cropped = (rng.random(n) < _CROPPED) & examples.is_inside
+    # A crop of a rare class is as likely to be tried as one of a common class.
+    chances = np.minimum(_CROPPED / len(shares) / shares, _MOST_CROPPED)
+    cropped = (rng.random(n) < chances[examples.values]) & examples.is_inside
     others = _partners(examples.images, rng)
-    for _ in range(3):
+    for groups in examples.images, examples.images, np.zeros(n):  # at last, from any image
         is_alike = examples.values[others] == examples.values
-        others = np.where(is_alike, _partners(examples.images, rng), others)
+        others = np.where(is_alike, _partners(groups, rng), others)
     bordered = rng.random(n) < np.where(examples.is_stroke, _BORDERED_STROKES, _BORDERED_OTHERS)
     bordered &= ~cropped & (examples.values[others] != examples.values)
     features[bordered] = _by_a_border(features[bordered], features[others[bordered]], rng)
     features[cropped] = _in_a_crop(features[cropped])
-    if light == "varying":
+    if variation:
         is_grey = bool((examples.colors == examples.colors[:, :1]).all())
-        features[:, ~_IS_DETAIL] = _relit(features[:, ~_IS_DETAIL], mixing, is_grey, rng)
-        _vary_contrast(features, rng)
+        stops = variation * _lights(n, mixing.shape[1], is_grey, rng)
+        features[:, ~_IS_DETAIL] = _relit(features[:, ~_IS_DETAIL], mixing, stops)
+        _vary_contrast(features, variation, rng)
     features[:, _IS_DETAIL] *= _factors(rng, _TEXTURE, n, 1, 1)
     features[:, _IS_DETAIL] *= _factors(rng, _EACH_TEXTURE, *features[:, _IS_DETAIL].shape)
     context = features[:, _IS_CONTEXT]
@@ -93,13 +98,17 @@ def _in_a_crop(features: np.ndarray) -> np.ndarray:
     return features
 
 
-def _relit(colors: np.ndarray, mixing: np.ndarray, is_grey: bool, rng: Random) -> np.ndarray:
-    """(n, m, planes) of log light, under a gain for each band, and clipped at white."""
-    (n, _, planes), bands = colors.shape, mixing.shape[1]
+def _lights(n: int, bands: int, is_grey: bool, rng: Random) -> np.ndarray:
+    """(n, bands) stops: a white balance, an exposure and perhaps a shadow."""
     stops = rng.uniform(-BALANCE, BALANCE, (n, bands)) * (not is_grey)
     stops *= [1, 0, 1] if bands == 3 else 1
     stops += rng.uniform(-EXPOSURE, EXPOSURE, (n, 1))
-    stops -= rng.uniform(0, SHADOW, (n, 1)) * (rng.random((n, 1)) < _SHADOWED)
+    return stops - rng.uniform(0, SHADOW, (n, 1)) * (rng.random((n, 1)) < _SHADOWED)
+
+
+def _relit(colors: np.ndarray, mixing: np.ndarray, stops: np.ndarray) -> np.ndarray:
+    """(n, m, planes) of log light in those lights, clipped at white."""
+    (n, _, planes), bands = colors.shape, mixing.shape[1]
     logs = colors.reshape(-1, planes) @ np.linalg.pinv(mixing).T
     before = (np.exp(logs) - FLARE).clip(0, 1).reshape(n, -1, bands)
     after = np.minimum(before * (2**stops).astype(np.float32)[:, None], 1)
@@ -107,11 +116,11 @@ def _relit(colors: np.ndarray, mixing: np.ndarray, is_grey: bool, rng: Random) -
     return colors + shift.reshape(colors.shape)
 
 
-def _vary_contrast(features: np.ndarray, rng: Random) -> None:
+def _vary_contrast(features: np.ndarray, variation: float, rng: Random) -> None:
     """As with a stronger or weaker stain, or another camera."""
     n, _, planes = features.shape
-    saturation = _factors(rng, _SATURATION, n, 1, 1) ** (np.arange(planes) > 0)
-    contrast = _factors(rng, _CONTRAST, n, 1, 1)
+    saturation = _factors(rng, variation * _SATURATION, n, 1, 1) ** (np.arange(planes) > 0)
+    contrast = _factors(rng, variation * _CONTRAST, n, 1, 1)
     colors, usual = features[:, ~_IS_DETAIL], features[:, [_MEAN[3]]]
     features[:, ~_IS_DETAIL] = (usual + (colors - usual) * contrast) * saturation
     features[:, _IS_DETAIL] *= np.sqrt(contrast * saturation)

@@ -83,9 +83,9 @@ def cross_validate(model: Classifier) -> list[ClassCheck]:
     folds, found = _folds(examples), np.full(len(examples), -1)
     for fold in np.unique(folds[folds >= 0]):
         held = folds == fold
-        rule = learn(examples[~held], predictor.rule.mixing, predictor.light)
+        rule = learn(examples[~held], predictor.rule.mixing, predictor.light == "varying")
         with one_blas_thread():
-            found[held] = table[rule.clusters_of(examples.features[held].reshape(held.sum(), -1))]
+            found[held] = table[rule.clusters_of(examples.features[held])]
     wanted, tried = table[examples.values], examples.pixels * (folds >= 0)
 
     def check(label: int, name: str) -> ClassCheck:

@@ -19,17 +19,50 @@ _LEAST_SPREAD = 0.01  # A feature that hardly varies must not be magnified.
 # A class weighs its area to this power. At 1 most pixels would be right, and small classes lost.
 _AREA_POWER = 0.65
 _STROKE_SHARE = 2 / 3  # of the weight, where strokes correct a model's labels
+_MUCH_MISSED, _LITTLE_MISSED = 0.1, 0.02
 _MOST_STEPS = 60
 _blas_lock = threading.Lock()
 
 
-def learn(examples: Examples, mixing: np.ndarray, light: str) -> Rule:
-    """The examples' values are their clusters, and every cluster has some."""
-    rng, count = np.random.default_rng(0), int(examples.values.max()) + 1
-    rows, weights = _draw(examples, count, rng)
+def learn(examples: Examples, mixing: np.ndarray, variation: float) -> Rule:
+    """The examples' values are their clusters, and every cluster has some.
+
+    `variation` is how far the light is changed: 1 for varying light, and 0 for steady.
+    """
+    rng = np.random.default_rng(0)
+    rows, weights = _draw(examples, int(examples.values.max()) + 1, rng)
+    drawn = examples[rows]
     with one_blas_thread():
-        features = augmented(examples[rows], mixing, light, rng)
-        return _fit(features, examples.values[rows], weights, mixing)
+        features = augmented(drawn, np.bincount(drawn.values, weights), mixing, variation, rng)
+        return _fit(features, drawn.values, weights, mixing)
+
+
+def learn_for_any_light(examples: Examples, mixing: np.ndarray) -> tuple[Rule, float]:
+    """The rule and its variation, which is 1 unless only brightness tells two classes apart.
+
+    A rule that disregarded the light would then be wrong even in the taught images. Such classes
+    show in that it misses much of one, of which a rule for steady light misses next to nothing.
+    """
+    rule = learn(examples, mixing, 1)
+    missed = _worst_miss(rule, examples)
+    if missed < _MUCH_MISSED:
+        return rule, 1
+    steady = learn(examples, mixing, 0)
+    if _worst_miss(steady, examples) > missed / 100:
+        return rule, 1
+    for variation in 1 / 2, 1 / 4, 1 / 8:
+        if _worst_miss(rule := learn(examples, mixing, variation), examples) < _LITTLE_MISSED:
+            return rule, variation
+    return steady, 0
+
+
+def _worst_miss(rule: Rule, examples: Examples) -> float:
+    """The largest share of a cluster that is labelled wrongly, away from its borders."""
+    with one_blas_thread():
+        is_wrong = rule.clusters_of(examples.features) != examples.values
+    pixels = examples.pixels * examples.is_inside
+    wrong, whole = (np.bincount(examples.values, part) for part in (pixels * is_wrong, pixels))
+    return float((wrong / np.maximum(whole, 1)).max())
 
 
 @cache

@@ -1,5 +1,6 @@
 """From marked images to a taught model."""
 
+import logging
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import reduce
@@ -15,7 +16,7 @@ from huecut.models.legend import Legend
 from huecut.models.sample import ColorSample
 from huecut.models.settings import Settings
 from huecut.models.taught.examples import Examples, features_of, pick_examples
-from huecut.models.taught.learning import EXAMPLES, learn, one_blas_thread
+from huecut.models.taught.learning import EXAMPLES, learn, learn_for_any_light, one_blas_thread
 from huecut.models.taught.predictor import TaughtPredictor
 from huecut.raster import Raster
 
@@ -100,7 +101,16 @@ def taught_model[M: Classifier](
 ) -> M:
     """Each of the rising `values` becomes a cluster, with its entry in `labels`."""
     examples = replace(lesson.examples, values=values.searchsorted(lesson.examples.values))
-    rule = learn(examples, lesson.mixing, light)
+    examples = _corrected(examples, lesson.mixing)
+    if light == "steady":
+        rule = learn(examples, lesson.mixing, 0)
+    else:
+        rule, variation = learn_for_any_light(examples, lesson.mixing)
+        if variation < 1:
+            light = "steady"
+            logging.getLogger("huecut").warning(
+                "Only brightness tells some of these classes apart, so the model needs steady light."
+            )
     order = np.lexsort([*examples.colors.T >> 4, examples.values])
     weights = np.diff(np.rint(np.cumsum(examples.pixels[order])).astype(np.int64), prepend=0)
     sample = ColorSample(examples.colors[order], weights, examples.values[order].astype(np.int32))
@@ -109,3 +119,15 @@ def taught_model[M: Classifier](
     return kind(
         settings, predictor, Legend.as_given(labels, sample), predictor.known(sample.reduced())
     )
+
+
+def _corrected(examples: Examples, mixing: np.ndarray) -> Examples:
+    """Without those of a model's labels that strokes contradict, though they lie elsewhere."""
+    if examples.is_stroke.all() or not examples.is_stroke.any():
+        return examples
+    rule = learn(examples, mixing, 0)
+    with one_blas_thread():
+        found = rule.clusters_of(examples.features)
+    is_claimed = (found != examples.values) & np.isin(found, examples.values[examples.is_stroke])
+    kept = examples.is_stroke | ~is_claimed
+    return examples[kept | ~np.isin(examples.values, examples.values[kept])]

@@ -51,8 +51,8 @@ class Rule:
         return cls(*(array.astype(np.float32) for array in arrays))
 
     def clusters_of(self, features: np.ndarray) -> np.ndarray:
-        """The best cluster for each row of (n, features)."""
-        terms = features @ self.weights.T + self.offsets
+        """The best cluster for each row of (n, features, planes)."""
+        terms = features.reshape(len(features), -1) @ self.weights.T + self.offsets
         scores = terms[:, :-COMPONENTS] + products(terms[:, -COMPONENTS:]) @ self.product_weights.T
         return np.pad(scores, ((0, 0), (1, 0))).argmax(axis=1)
 
