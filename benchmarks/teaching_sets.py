@@ -11,7 +11,6 @@ from scipy.special import expit
 import huecut
 from benchmarks.class_sets import load_half
 
-SETS = ("plants", "blood-1", "blood-2", "rust", "peanut", "nuclei")
 _LEVELS = np.arange(256) / 255
 _LINEAR = np.where(_LEVELS > 0.04045, ((_LEVELS + 0.055) / 1.055) ** 2.4, _LEVELS / 12.92)
 type Pair = tuple[np.ndarray, np.ndarray]

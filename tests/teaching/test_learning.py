@@ -53,11 +53,11 @@ def test_the_table_is_that_of_the_labels(model):
         assert np.abs(result.palette[row] - np.array(color)).max() <= 3
 
 
-@pytest.mark.parametrize("side", [6, 40, 300])
+@pytest.mark.parametrize("shape", [(1, 1), (1, 70), (70, 1), (7, 9), (40, 40), (300, 300)])
 @pytest.mark.parametrize("gains", [1, *LIGHTS[:4]])
-def test_an_image_of_one_class_is_all_that_class(model, side, gains):
+def test_an_image_of_one_class_is_all_that_class(model, shape, gains):
     for value in range(3):
-        truth = np.full((side, side), value)
+        truth = np.full(shape, value)
         assert accuracy(model, lit(painted(truth), gains), truth) == 1
 
 

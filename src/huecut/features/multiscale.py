@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from huecut.features.light import log_sums
-from huecut.features.pyramid import blur, blurred_means, halve, interpolate, per_weight
+from huecut.features.pyramid import halve, halved_deviations, interpolate, local_means
 from huecut.features.windows import aligned, cut, grown, intersection
 from huecut.raster import Raster, Window
 from huecut.runtime.threads import parallel_map
@@ -112,36 +112,33 @@ def _stacks(sums: np.ndarray, start: int, levels: range) -> list[np.ndarray]:
     """The features of `levels`, from the sums at level `start`."""
     stacks, extremes, details = [], {}, dict[int, np.ndarray]()
     for level in range(start, levels.stop):
-        blurred = blur(sums)
-        mean = per_weight(blurred[1:], blurred[0])
-        if level == start > 0:
-            extremes = _extremes(mean, sums[0] > 0)
-        if level in levels:
-            whole = {"pixel": sums[1:], "mean": mean, **extremes}
-            parts = [
-                np.sqrt(per_weight(blur(details[finer]), blurred[0]))
-                if kind == "detail"
-                else whole[kind]
-                for kind, own, finer in FEATURES
-                if own == level
-            ]
-            stacks.append(np.concatenate(parts))
+        weights, planes = sums[0], sums[1:]
+        wanted = [feature for feature in FEATURES if feature.level == level]
+        stack = np.empty((len(wanted), *planes.shape), np.float32)
+        mean = local_means(planes, weights, stack[wanted.index(Feature("mean", level))])
+        if level not in levels:
+            extremes = _extremes(mean, weights > 0)
+        else:
+            for (kind, _, finer), out in zip(wanted, stack, strict=True):
+                if kind == "detail":
+                    np.sqrt(local_means(details[finer], weights, out), out=out)
+                elif kind != "mean":
+                    out[:] = planes if kind == "pixel" else extremes[kind]
+            stacks.append(stack.reshape(-1, *weights.shape))
         if level < levels[-1]:
-            details[level] = np.abs(sums[1:] - mean * sums[0])
             details = {finer: halve(detail) for finer, detail in details.items()}
-            sums = halve(sums)
+            details[level], sums = halved_deviations(sums, mean), halve(sums)
     return stacks
 
 
 def _extremes(mean: np.ndarray, counts: np.ndarray) -> dict[str, np.ndarray]:
     """Two levels up. They tell how bright the light is, however little of a class is near."""
-    top = np.where(counts, np.concatenate([mean, -mean]), np.float32(-np.inf))
-    for _ in range(2):
-        top = np.maximum(top[:, ::2], top[:, 1::2])
-        top = np.maximum(top[:, :, ::2], top[:, :, 1::2])
-    present = np.isfinite(top[:1])
+    top = np.concatenate([mean, -mean])
+    np.copyto(top, -np.inf, where=~counts)
+    top = halve(halve(top, highest=True), highest=True)
+    present = np.isfinite(top[0])
     for view in (top, top.swapaxes(1, 2)) * _EXTREMES_REACH:
         np.maximum(view[:, 1:], view[:, :-1], out=view[:, 1:])
         np.maximum(view[:, :-1], view[:, 1:], out=view[:, :-1])
-    top = blurred_means(np.concatenate([present, np.where(present, top, 0)], dtype=np.float32))
+    top = local_means(np.where(present, top, 0), present.astype(np.float32))
     return {"highest": top[: len(mean)], "lowest": -top[len(mean) :]}

@@ -11,59 +11,88 @@ import numpy as np
 
 from huecut.runtime.jit import kernel
 
-_QUARTER, _THREE_QUARTERS = np.float32(0.25), np.float32(0.75)
+_QUARTER, _HALF, _THREE_QUARTERS = np.float32(0.25), np.float32(0.5), np.float32(0.75)
+_NEXT_TO_0 = np.float32(1e-20)
 
 
 @kernel
-def _blur(stack: np.ndarray, line: np.ndarray, out: np.ndarray) -> None:
-    count, height, width = stack.shape
-    middle, right, half = line[1:], line[2:], np.float32(0.5)
-    for plane in range(count):
-        for y in range(height):
-            row, blurred = stack[plane, y], out[plane, y]
-            above, below = stack[plane, max(y - 1, 0)], stack[plane, min(y + 1, height - 1)]
-            up, down = half * np.float32(y > 0), half * np.float32(y < height - 1)
-            for x in range(width):
-                middle[x] = row[x] + (up * above[x] + down * below[x])
-            for x in range(width):
-                blurred[x] = _QUARTER * (middle[x] + half * (line[x] + right[x]))
-
-
-def blur(sums: np.ndarray) -> np.ndarray:
-    """With the weights 1, 2, 1 along each axis."""
-    out = np.empty_like(sums)
-    _blur(sums, np.zeros(sums.shape[2] + 2, np.float32), out)
-    return out
+def _blur_row(plane: np.ndarray, y: int, line: np.ndarray) -> None:
+    """Down the columns, into all of `line` but its ends."""
+    height, width = plane.shape
+    above, row, below = plane[max(y - 1, 0)], plane[y], plane[min(y + 1, height - 1)]
+    up, down, middle = _HALF * np.float32(y > 0), _HALF * np.float32(y < height - 1), line[1:]
+    for x in range(width):
+        middle[x] = row[x] + (up * above[x] + down * below[x])
 
 
 @kernel
-def _halve(sums: np.ndarray, out: np.ndarray) -> None:
-    count, height, width = out.shape
-    for plane in range(count):
-        for y in range(height):
-            upper, lower, row = sums[plane, 2 * y], sums[plane, 2 * y + 1], out[plane, y]
-            for x in range(width):
-                top, bottom = upper[2 * x] + upper[2 * x + 1], lower[2 * x] + lower[2 * x + 1]
-                row[x] = _QUARTER * (top + bottom)
-
-
-def halve(sums: np.ndarray) -> np.ndarray:
-    """The means of 2 x 2 blocks. Both sides must be even."""
+def _local_means(sums: np.ndarray, weights: np.ndarray, lines: np.ndarray, out: np.ndarray) -> None:
     count, height, width = sums.shape
-    out = np.empty((count, height // 2, width // 2), np.float32)
-    _halve(sums, out)
+    line, middle, right, scales = lines[0], lines[0, 1:], lines[0, 2:], lines[1]
+    for y in range(height):
+        _blur_row(weights, y, line)
+        for x in range(width):
+            scales[x] = np.float32(1) / max(middle[x] + _HALF * (line[x] + right[x]), _NEXT_TO_0)
+        for plane in range(count):
+            _blur_row(sums[plane], y, line)
+            row = out[plane, y]
+            for x in range(width):
+                row[x] = scales[x] * (middle[x] + _HALF * (line[x] + right[x]))
+
+
+def local_means(sums: np.ndarray, weights: np.ndarray, out: np.ndarray | None = None) -> np.ndarray:
+    """Of each 3 x 3 cells, which weigh 1, 2, 1 along each axis; 0 where nothing counts."""
+    out = np.empty_like(sums) if out is None else out
+    _local_means(sums, weights, np.zeros((2, sums.shape[2] + 2), np.float32), out)
     return out
 
 
 def per_weight(sums: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """The means that sums with these weights stand for; 0 where nothing counts."""
-    return sums * (1 / np.maximum(weights, np.float32(1e-20)))
+    return sums / np.maximum(weights, _NEXT_TO_0)
 
 
-def blurred_means(sums: np.ndarray) -> np.ndarray:
-    """A stack with one plane fewer."""
-    blurred = blur(sums)
-    return per_weight(blurred[1:], blurred[0])
+def _halved_like(stack: np.ndarray) -> np.ndarray:
+    count, height, width = stack.shape
+    return np.empty((count, height // 2, width // 2), np.float32)
+
+
+@kernel
+def _halve(stack: np.ndarray, highest: bool, out: np.ndarray) -> None:
+    count, height, width = out.shape
+    for plane in range(count):
+        for y in range(height):
+            upper, lower, row = stack[plane, 2 * y], stack[plane, 2 * y + 1], out[plane, y]
+            for x in range(width):
+                a, b, c, d = upper[2 * x], upper[2 * x + 1], lower[2 * x], lower[2 * x + 1]
+                row[x] = max(max(a, b), max(c, d)) if highest else _QUARTER * ((a + b) + (c + d))
+
+
+def halve(stack: np.ndarray, *, highest: bool = False) -> np.ndarray:
+    """The mean, or the highest, of each 2 x 2 cells. Both sides must be even."""
+    _halve(stack, highest, out := _halved_like(stack))
+    return out
+
+
+@kernel
+def _deviations(sums: np.ndarray, means: np.ndarray, line: np.ndarray, out: np.ndarray) -> None:
+    count, height, width = out.shape
+    for plane in range(count):
+        for y in range(height):
+            for x in range(2 * width):
+                line[x] = 0
+            for row in range(2 * y, 2 * y + 2):
+                weights, values, usual = sums[0, row], sums[plane + 1, row], means[plane, row]
+                for x in range(2 * width):
+                    line[x] += abs(values[x] - usual[x] * weights[x])
+            halved = out[plane, y]
+            for x in range(width):
+                halved[x] = _QUARTER * (line[2 * x] + line[2 * x + 1])
+
+
+def halved_deviations(sums: np.ndarray, means: np.ndarray) -> np.ndarray:
+    """How far each cell lies from `means`, times its weight, at the next level."""
+    _deviations(sums, means, np.empty(sums.shape[2], np.float32), out := _halved_like(means))
+    return out
 
 
 @kernel

@@ -1,8 +1,8 @@
 """What a user has marked in an image: strokes, as numbers or as paint, or a whole mask."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from itertools import combinations_with_replacement, product
+from dataclasses import dataclass, replace
+from itertools import product
 from os import PathLike
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -23,7 +23,8 @@ MOST_MARKS = 64  # classes
 _GREY, _WHITE = 0x010101, 0xFFFFFF
 _PLACES = np.array([1 << 16, 1 << 8, 1])
 _LEAST_PAINT = 64  # Lower grey levels alone are numbers, of which none is a blend of others.
-_SAME_PAINT = 12.0  # in levels: editors round the colour of what is partly transparent
+_MOST_THIN = 3  # colours
+_SAME_PAINT = 12  # in levels: editors round the colour of what is partly transparent
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,10 +90,11 @@ def read_strokes(source: Any, max_pixels: int | None = None) -> Marks:
             ground = 0 if palette.all() or not palette[0] else int(palette.argmin())
             has_ground = opaque is not None and not opaque.all()
             marks = Marks(values, opaque if has_ground else values != ground, palette=palette)
-        if not header.is_array or marks.are_colors:
-            _check_ground(marks)
-            _drop_fringes(marks)
-        return marks
+        is_picture = not header.is_array and levels.dtype == np.uint8
+        if not (is_picture or levels.shape[2] > 1 or opaque is not None):
+            return marks
+        _check_ground(marks)
+        return _without_fringes(marks)
 
 
 def _open(source: Any, max_pixels: int | None) -> tuple[np.ndarray, Header]:
@@ -114,6 +116,8 @@ def _paint(levels: np.ndarray, opaque: np.ndarray | None) -> Marks:
     values[places], marked[places] = paint @ _PLACES if are_colors else paint[:, 0], True
     if np.count_nonzero(values[places] == 0) > values.size / 2:  # a ground, not black paint
         marked &= values != 0
+    if not is_layer and are_colors and paint.max() >= _LEAST_PAINT:
+        marked[places] = paint.max(axis=1) > _SAME_PAINT  # Resizing leaves ripples on the ground.
     return Marks(values, marked, are_colors)
 
 
@@ -128,40 +132,40 @@ def _check_ground(marks: Marks) -> None:
             )
 
 
-def _drop_fringes(marks: Marks) -> None:
-    """Unmark the soft edges of a brush, whose colours would each be a class.
+def _without_fringes(marks: Marks) -> Marks:
+    """Paint as if the brush had been hard, for each shade of a soft edge would be a class.
 
-    A colour is a fringe if most of it lies against another mark, and it is a blend of two commoner
-    ones, or of one with the ground.
+    Such shades lie only against other marks. Those near a commoner paint are that paint. The rest
+    are unmarked, unless they are so few as to be thin strokes drawn beside others.
     """
     assert marks.marked is not None
-    ys, xs = np.nonzero(marks.marked)
-    own = marks.values[ys, xs]
-    values, which, counts = np.unique(own, return_inverse=True, return_counts=True)
-    is_paint = marks.are_colors or marks.palette is not None or values.dtype in (np.uint8, np.int32)
-    if len(values) < 2 or not is_paint:
-        return
+    places = np.nonzero(marks.marked)
+    values, shades, counts = np.unique(marks.values[places], False, True, True)
     colors = marks.colors_of(values.astype(np.int64))[:, None] // _PLACES % 256
-    if colors.max() < _LEAST_PAINT:
-        return
-    touches, (height, width) = np.zeros(len(own), np.bool_), marks.values.shape
+    if len(values) < 2 or colors.max() < _LEAST_PAINT:
+        return marks
+    if len(values) > MOST_MARKS and len(shades) > marks.values.size / 2:
+        raise HuecutError(f"it has {len(values):,} colours: save the strokes without the image")
+    paints, is_loose = np.arange(len(values)), _lie_against_others(marks, places, shades)
+    for index in np.argsort(-counts, kind="stable")[:MOST_MARKS]:
+        if paints[index] == index:
+            is_same = is_loose & (np.abs(colors - colors[index]).max(axis=1) <= _SAME_PAINT)
+            paints[is_same], is_loose[is_same] = index, False
+    marks = replace(marks, values=marks.values.copy())
+    marks.values[places] = values[paints[shades]]
+    kinds = np.unique(paints[shades], return_inverse=True)[1]
+    is_fringe = _lie_against_others(marks, places, kinds)
+    if np.count_nonzero(is_fringe) > _MOST_THIN:
+        marks.marked[places] = ~is_fringe[kinds]  # type: ignore[index]
+    return marks
+
+
+def _lie_against_others(marks: Marks, places: tuple[Any, ...], kinds: np.ndarray) -> np.ndarray:
+    """For each kind of marked pixel, whether nearly all have a neighbour of another value."""
+    assert marks.marked is not None
+    (ys, xs), (height, width) = places, marks.values.shape
+    own, touches = marks.values[places], np.zeros(len(ys), np.bool_)
     for down, right in product((-1, 0, 1), repeat=2):
         beside = (ys + down).clip(0, height - 1), (xs + right).clip(0, width - 1)
         touches |= marks.marked[beside] & (marks.values[beside] != own)
-    is_edge = np.bincount(which, touches) > 0.9 * counts
-    is_fringe, paints = np.zeros(len(values), np.bool_), [np.zeros(3)]
-    for index in np.argsort(-counts, kind="stable"):
-        if is_fringe[index]:
-            continue
-        paints.append(colors[index].astype(float))
-        if len(paints) > MOST_MARKS + 1:
-            raise HuecutError(
-                f"it has {len(values):,} colours: save the strokes alone, without the image"
-            )
-        for first, second in combinations_with_replacement(paints, 2):
-            if second is paints[-1]:
-                step = second - first
-                along = ((colors - first) @ step / max(step @ step, 1)).clip(0, 1)
-                off = np.linalg.norm(colors - first - along[:, None] * step, axis=1)
-                is_fringe |= is_edge & (off <= _SAME_PAINT) & (counts < counts[index])
-    marks.marked[ys, xs] = ~is_fringe[which]
+    return np.bincount(kinds, touches) > 0.9 * np.bincount(kinds)

@@ -11,15 +11,13 @@ from huecut.features.light import BALANCE, EXPOSURE, FLARE, SHADOW
 from huecut.features.multiscale import FEATURES, Feature
 from huecut.models.taught.examples import Examples
 
-_SHADOWED, _CROPPED, _MOST_CROPPED, _MOVED = 0.5, 0.2, 0.6, 0.2  # shares of the examples
+_SHADOWED, _CROPPED = 0.5, 0.2  # shares of the examples
 _BORDERED_STROKES, _BORDERED_OTHERS = 0.5, 0.15  # Masks show real borders; strokes avoid them.
 # Standard deviations of the logarithms of factors.
 _CONTRAST, _SATURATION, _TEXTURE, _EACH_TEXTURE = 0.3, 0.15, 0.3, 0.1
-_CONTEXT_NOISE = 0.15  # of a feature's own spread
 
 _LEVELS = np.array([feature.level for feature in FEATURES])
 _IS_DETAIL = np.array([feature.kind == "detail" for feature in FEATURES])
-_IS_CONTEXT = _LEVELS >= 4
 _MEAN = {level: FEATURES.index(Feature("mean", level)) for level in _LEVELS.tolist()}
 _HIGHEST, _LOWEST = (FEATURES.index(Feature(kind, 4, 2)) for kind in ("highest", "lowest"))
 _LOCAL_DETAIL = FEATURES.index(Feature("detail", 2, 1))
@@ -27,15 +25,11 @@ type Random = np.random.Generator
 
 
 def augmented(
-    examples: Examples, shares: np.ndarray, mixing: np.ndarray, variation: float, rng: Random
-) -> np.ndarray:
-    """(n, features) for examples whose values are their clusters, which weigh `shares`."""
+    examples: Examples, mixing: np.ndarray, variation: float, rng: Random
+) -> tuple[np.ndarray, np.ndarray]:
+    """(n, features) for examples whose values are their clusters, and which rows are crops."""
     features, n = examples.features.copy(), len(examples)
-    moved = np.flatnonzero(rng.random(n) < _MOVED)
-    _move(features, moved, _partners(examples.values, rng)[moved])
-    # A crop of a rare class is as likely to be tried as one of a common class.
-    chances = np.minimum(_CROPPED / len(shares) / shares, _MOST_CROPPED)
-    cropped = (rng.random(n) < chances[examples.values]) & examples.is_inside
+    cropped = (rng.random(n) < _CROPPED) & examples.is_inside
     others = _partners(examples.images, rng)
     for groups in examples.images, examples.images, np.zeros(n):  # at last, from any image
         is_alike = examples.values[others] == examples.values
@@ -51,10 +45,7 @@ def augmented(
         _vary_contrast(features, variation, rng)
     features[:, _IS_DETAIL] *= _factors(rng, _TEXTURE, n, 1, 1)
     features[:, _IS_DETAIL] *= _factors(rng, _EACH_TEXTURE, *features[:, _IS_DETAIL].shape)
-    context = features[:, _IS_CONTEXT]
-    noise = rng.standard_normal(context.shape, np.float32)
-    features[:, _IS_CONTEXT] = context + _CONTEXT_NOISE * context.std(axis=0) * noise
-    return features.reshape(n, -1)
+    return features.reshape(n, -1), cropped
 
 
 def _partners(groups: np.ndarray, rng: Random) -> np.ndarray:
@@ -67,13 +58,6 @@ def _partners(groups: np.ndarray, rng: Random) -> np.ndarray:
 
 def _factors(rng: Random, spread: float, *shape: int) -> np.ndarray:
     return np.exp(spread * rng.standard_normal(shape, np.float32))
-
-
-def _move(features: np.ndarray, rows: np.ndarray, others: np.ndarray) -> None:
-    """Give the rows the surroundings of others, in their own light."""
-    moved = features[others]
-    moved[:, ~_IS_DETAIL] += (features[rows, _MEAN[3]] - moved[:, _MEAN[3]])[:, None]
-    features[np.ix_(rows, _IS_CONTEXT)] = moved[:, _IS_CONTEXT]
 
 
 def _by_a_border(own: np.ndarray, other: np.ndarray, rng: Random) -> np.ndarray:

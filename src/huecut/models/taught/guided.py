@@ -6,7 +6,7 @@ function of its colours. The fit is made at low resolution, and applied at full.
 
 import numpy as np
 
-from huecut.features.pyramid import blurred_means, double, double_row, halve, per_weight
+from huecut.features.pyramid import double, double_row, halve, local_means, per_weight
 from huecut.runtime.jit import kernel
 
 REACH = 24  # pixels beyond a window of whole 8-pixel cells
@@ -18,9 +18,10 @@ _SMOOTH_SHARE = np.float32(0.6)  # The rest is a pixel's own score, which keeps 
 def best_clusters(scores: np.ndarray, sums: np.ndarray) -> np.ndarray:
     """Each pixel's cluster plus 1, and 0 where it is left out.
 
-    `scores` are those of every cluster but the first, times the weights of the `sums` of log light.
+    `scores` are those of every cluster but the first. They are overwritten.
     """
     sums = sums[: 1 + _MOST_GUIDES]
+    scores *= sums[0]
     labels = np.empty(sums.shape[1:], np.uint8)
     _choose(scores, sums, double(double(_local_fits(halve(scores), halve(sums)))), labels)
     return labels
@@ -29,13 +30,12 @@ def best_clusters(scores: np.ndarray, sums: np.ndarray) -> np.ndarray:
 def _local_fits(scores: np.ndarray, sums: np.ndarray) -> np.ndarray:
     """Two levels up: for each score an intercept, then a slope along each guide."""
     size, others, shape = len(sums), len(scores), sums.shape[1:]
-    regressors = per_weight(sums, sums[0])
-    moments = regressors[:, None] * np.concatenate([sums, scores])
-    moments[0, 0] = sums[0]
-    moments = halve(halve(moments.reshape(-1, *shape)))
-    weights, shape = moments[:1], moments.shape[1:]
+    moments = np.empty((size, size + others, shape[0] // 4, shape[1] // 4), np.float32)
+    _moments(per_weight(sums, sums[0]), np.concatenate([sums, scores]), moments)
+    weights, shape = moments[0, 0], moments.shape[2:]
     # The normal equations of every cell at once, solved by Gauss-Jordan elimination.
-    rows = np.concatenate([np.ones_like(weights), blurred_means(moments)]).reshape(size, -1, *shape)
+    rows = local_means(moments.reshape(-1, *shape), weights).reshape(moments.shape)
+    rows[0, 0] = 1  # even where nothing counts
     for guide in range(1, size):
         rows[guide, guide] += _LEAST_EDGE**2
     for pivot in range(size):
@@ -43,7 +43,25 @@ def _local_fits(scores: np.ndarray, sums: np.ndarray) -> np.ndarray:
         rows = rows - rows[:, pivot, None] * scaled
         rows[pivot] = scaled
     fits = rows[:, size:].swapaxes(0, 1).reshape(others * size, *shape)
-    return blurred_means(np.concatenate([weights, fits * weights]))
+    return local_means(np.ascontiguousarray(fits * weights), weights)
+
+
+@kernel
+def _moments(firsts: np.ndarray, seconds: np.ndarray, out: np.ndarray) -> None:
+    """The product of every two planes, summed over each 4 x 4 cells."""
+    line = np.empty(firsts.shape[2], np.float32)
+    for y in range(out.shape[2]):
+        for i in range(len(firsts)):
+            for j in range(len(seconds)):
+                for x in range(len(line)):
+                    line[x] = 0
+                for row in range(4 * y, 4 * y + 4):
+                    first, second = firsts[i, row], seconds[j, row]
+                    for x in range(len(line)):
+                        line[x] += first[x] * second[x]
+                cells = out[i, j, y]
+                for x in range(len(cells)):
+                    cells[x] = line[4 * x] + line[4 * x + 1] + line[4 * x + 2] + line[4 * x + 3]
 
 
 @kernel

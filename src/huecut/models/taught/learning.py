@@ -10,7 +10,7 @@ import numpy as np
 
 from huecut.models.taught.augmentation import augmented
 from huecut.models.taught.examples import Examples
-from huecut.models.taught.rule import COMPONENTS, Rule, products
+from huecut.models.taught.rule import COMPONENTS, FULL_SIZE, Rule, products
 
 EXAMPLES = 12_000
 _FEWEST_PER_CLUSTER = 1000
@@ -18,6 +18,7 @@ _PENALTY, _PRODUCT_PENALTY = 3e-3, 1e-2  # on the squared weights of standardise
 _LEAST_SPREAD = 0.01  # A feature that hardly varies must not be magnified.
 # A class weighs its area to this power. At 1 most pixels would be right, and small classes lost.
 _AREA_POWER = 0.65
+_CROP_WEIGHT = 0.15
 _STROKE_SHARE = 2 / 3  # of the weight, where strokes correct a model's labels
 _MUCH_MISSED, _LITTLE_MISSED = 0.1, 0.02
 _MOST_STEPS = 60
@@ -30,10 +31,15 @@ def learn(examples: Examples, mixing: np.ndarray, variation: float) -> Rule:
     `variation` is how far the light is changed: 1 for varying light, and 0 for steady.
     """
     rng = np.random.default_rng(0)
-    rows, weights = _draw(examples, int(examples.values.max()) + 1, rng)
+    rows, shares = _draw(examples, int(examples.values.max()) + 1, rng)
     drawn = examples[rows]
     with one_blas_thread():
-        features = augmented(drawn, np.bincount(drawn.values, weights), mixing, variation, rng)
+        features, cropped = augmented(drawn, mixing, variation, rng)
+        groups = 2 * drawn.values + cropped
+        # A crop is as likely to be of a rare class as of a common one.
+        totals = np.where(cropped, _CROP_WEIGHT / len(shares), shares[drawn.values])
+        weights = totals / np.bincount(groups)[groups]
+        weights = (weights / weights.sum()).astype(np.float32)
         return _fit(features, drawn.values, weights, mixing)
 
 
@@ -83,7 +89,7 @@ def one_blas_thread() -> Iterator[None]:
 def _draw(
     examples: Examples, count: int, rng: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray]:
-    """As many rows for each cluster, some of them many times, and the weight of each."""
+    """As many rows for each cluster, some of them many times, and each cluster's weight."""
     shares = np.zeros(len(examples))
     for kind, share in (
         (examples.is_stroke, _STROKE_SHARE),
@@ -99,7 +105,7 @@ def _draw(
         ends = np.cumsum(shares[members])
         rows.append(members[ends.searchsorted((np.arange(each) + rng.random()) * ends[-1] / each)])
         weights.append(ends[-1])
-    return np.concatenate(rows), np.repeat(weights / np.sum(weights) / each, each).astype("f4")
+    return np.concatenate(rows), weights / np.sum(weights)
 
 
 def _fit(
@@ -107,10 +113,12 @@ def _fit(
 ) -> Rule:
     mean = features.mean(axis=0, dtype=float).astype(np.float32)
     centred = features - mean
-    covariance = (centred.T @ centred).astype(float) / len(centred)
+    skipped = FULL_SIZE * len(mixing)
+    covariance = (centred.T @ centred)[skipped:, skipped:].astype(float) / len(centred)
     spread = np.sqrt(covariance.diagonal() + _LEAST_SPREAD**2)
     variances, axes = np.linalg.eigh(covariance / np.outer(spread, spread))
     axes = (axes / np.sqrt(variances + _LEAST_SPREAD) / spread[:, None])[:, -COMPONENTS:]
+    axes = np.pad(axes, ((skipped, 0), (0, 0)))
     pairs = products(centred @ axes.astype(np.float32))
     penalties = np.repeat([_PENALTY, _PRODUCT_PENALTY], [len(mean), pairs.shape[1]])
     slopes, intercepts = _logistic(np.hstack([centred, pairs]), clusters, weights, penalties)

@@ -109,7 +109,7 @@ def taught_model[M: Classifier](
         if variation < 1:
             light = "steady"
             logging.getLogger("huecut").warning(
-                "Only brightness tells some of these classes apart, so the model needs steady light."
+                "Only brightness tells some classes apart, so the model needs steady light."
             )
     order = np.lexsort([*examples.colors.T >> 4, examples.values])
     weights = np.diff(np.rint(np.cumsum(examples.pixels[order])).astype(np.int64), prepend=0)

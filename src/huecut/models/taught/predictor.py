@@ -20,7 +20,7 @@ from huecut.runtime.threads import parallel_map
 from huecut.stage import Stage, Tile, plus
 
 LIGHTS = ("varying", "steady")
-_SAMPLE_SIZE = 1 << 14
+_SAMPLE_SIZE = 1 << 13
 _PIECE = 1 << 16
 _EVEN_STEPS = np.array([[0.7548776662466927], [0.5698402909980532]])  # the R2 sequence
 
@@ -73,8 +73,9 @@ class _Labeller(Stage):
             label = partial(self._label_block, pyramid, terms, numbers)
             parallel_map(label, cut(region, BLOCK, FINE_CELL))
         self._note_sample(tile, numbers)
-        for rows in np.array_split(numbers, -(-numbers.size // _PIECE)):
-            rows[:] = self._table.take(rows)
+        if (self._table != np.arange(len(self._table))).any():
+            for rows in np.array_split(numbers, -(-numbers.size // _PIECE)):
+                rows[:] = self._table.take(rows)
         return numbers
 
     def _wanted(self, tile: Tile) -> Window:
@@ -87,7 +88,7 @@ class _Labeller(Stage):
 
     def _label_block(self, pyramid: Pyramid, terms: Levels, out: np.ndarray, block: Window) -> None:
         fine, sums = pyramid.fine(grown(block, guided.REACH))
-        scores = self._rule.scores(fine, terms, sums[0])
+        scores = self._rule.scores(fine, terms)
         numbers = guided.best_clusters(scores, sums)
         out[block.within(pyramid.place).slices] = numbers[block.within(fine.window).slices]
 

@@ -14,13 +14,17 @@ from huecut.features.windows import coarsened
 from huecut.runtime.jit import kernel
 
 COMPONENTS = 8
+FULL_SIZE = sum(feature.level == 0 for feature in FEATURES)  # features
 _FURTHEST = np.float32(4)  # standard deviations: products must not run away on unseen colours
 _LARGEST_WEIGHT = 1e9
 
 
 @dataclass(frozen=True, eq=False)
 class Rule:
-    """Cluster 0 scores 0, and each of the others its linear term plus its weighted products."""
+    """Cluster 0 scores 0, and each of the others its linear term plus its weighted products.
+
+    The components give the features of level 0 no weight, so that products are taken at half size.
+    """
 
     mixing: np.ndarray  # (planes, bands) from each band's log light to the planes
     weights: np.ndarray  # (clusters - 1 + COMPONENTS, features): linear terms, then components
@@ -65,9 +69,7 @@ class Rule:
         """The weighted sums are linear, so each level adds its own to those of the level above."""
         for level, stack in reversed(list(zip(levels.levels, levels.stacks, strict=True))):
             if level >= finest:
-                terms = np.empty((len(self.weights), *stack.shape[1:]), np.float32)
-                _add_terms(stack, self._by_level[level], coarser, terms)
-                coarser = terms
+                coarser = _with_terms(stack, self._by_level[level], coarser)
         return coarser
 
     def coarse_terms(self, coarse: Levels) -> Levels:
@@ -75,13 +77,12 @@ class Rule:
         terms = self._terms(coarse, np.empty((0, 0, 0), np.float32), 0)
         return Levels(coarse.window, coarse.levels[:1], [terms + self.offsets[:, None, None]])
 
-    def scores(self, fine: Levels, coarse_terms: Levels, weights: np.ndarray) -> np.ndarray:
-        """(clusters - 1, h, w) over the fine levels' window, times each pixel's weight."""
+    def scores(self, fine: Levels, coarse_terms: Levels) -> np.ndarray:
+        """(clusters - 1, h, w) over the fine levels' window."""
         rows, columns = coarsened(fine.window.within(coarse_terms.window), FINE_CELL).slices
         terms = self._terms(fine, coarse_terms.stacks[0][:, rows, columns].copy(), 1)
-        scores = np.empty((self.n_clusters - 1, *weights.shape), np.float32)
-        _score(fine.stacks[0], self._by_level[0], terms, self.product_weights, weights, scores)
-        return scores
+        _add_products(terms[-COMPONENTS:], self.product_weights, terms[:-COMPONENTS])
+        return _with_terms(fine.stacks[0], self._by_level[0][:-COMPONENTS], terms[:-COMPONENTS])
 
 
 def products(components: np.ndarray) -> np.ndarray:
@@ -91,63 +92,44 @@ def products(components: np.ndarray) -> np.ndarray:
     return bounded[:, first] * bounded[:, second]
 
 
-@kernel
-def _row_of_terms(
-    stack: np.ndarray,
-    weights: np.ndarray,
-    coarser: np.ndarray,
-    term: int,
-    y: int,
-    line: np.ndarray,
-    row: np.ndarray,
-) -> None:
-    if len(coarser):
-        double_row(coarser[term], y, line, row)
-    else:
-        for x in range(len(row)):
-            row[x] = 0
-    for feature in range(len(stack)):
-        weight, values = weights[term, feature], stack[feature, y]
-        for x in range(len(row)):
-            row[x] += weight * values[x]
+def _with_terms(stack: np.ndarray, weights: np.ndarray, coarser: np.ndarray) -> np.ndarray:
+    terms = np.empty((len(weights), *stack.shape[1:]), np.float32)
+    _add_terms(stack, weights, coarser, np.empty(stack.shape[2] + 2, np.float32), terms)
+    return terms
 
 
 @kernel
 def _add_terms(
-    stack: np.ndarray, weights: np.ndarray, coarser: np.ndarray, out: np.ndarray
+    stack: np.ndarray, weights: np.ndarray, coarser: np.ndarray, line: np.ndarray, out: np.ndarray
 ) -> None:
-    line = np.empty(out.shape[2] + 2, np.float32)
-    for y in range(out.shape[1]):
-        for term in range(len(out)):
-            _row_of_terms(stack, weights, coarser, term, y, line, out[term, y])
+    count, height, width = out.shape
+    for y in range(height):
+        for term in range(count):
+            row = out[term, y]
+            if len(coarser):
+                double_row(coarser[term], y, line, row)
+            else:
+                for x in range(width):
+                    row[x] = 0
+            for feature in range(len(stack)):
+                weight, values = weights[term, feature], stack[feature, y]
+                for x in range(width):
+                    row[x] += weight * values[x]
 
 
 @kernel
-def _score(
-    stack: np.ndarray,
-    weights: np.ndarray,
-    coarser: np.ndarray,
-    product_weights: np.ndarray,
-    counts: np.ndarray,
-    out: np.ndarray,
-) -> None:
-    others, height, width = out.shape
-    line, parts = np.empty(width + 2, np.float32), np.empty((COMPONENTS, width), np.float32)
+def _add_products(components: np.ndarray, weights: np.ndarray, scores: np.ndarray) -> None:
+    others, height, width = scores.shape
     for y in range(height):
         for index in range(COMPONENTS):
-            part = parts[index]
-            _row_of_terms(stack, weights, coarser, others + index, y, line, part)
+            part = components[index, y]
             for x in range(width):
                 part[x] = min(max(part[x], -_FURTHEST), _FURTHEST)
-        for cluster in range(others):
-            row, pair = out[cluster, y], 0
-            _row_of_terms(stack, weights, coarser, cluster, y, line, row)
+        for other in range(others):
+            row, pair = scores[other, y], 0
             for i in range(COMPONENTS):
                 for j in range(i, COMPONENTS):
-                    weight, first, second = product_weights[cluster, pair], parts[i], parts[j]
+                    weight, first, second = weights[other, pair], components[i, y], components[j, y]
                     for x in range(width):
                         row[x] += weight * first[x] * second[x]
                     pair += 1
-            flags = counts[y]
-            for x in range(width):
-                row[x] *= flags[x]
