@@ -1,4 +1,4 @@
-"""How well colour classes match labelled masks, for single images and for a study.
+"""How well colour classes match labelled masks, and how well they repeat.
 
 python -m benchmarks.class_quality DATA [--half tune]
 """
@@ -10,13 +10,18 @@ from pathlib import Path
 import numpy as np
 from skimage.color import rgb2lab
 from sklearn.cluster import KMeans
+from sklearn.metrics import adjusted_rand_score
 
 import huecut
 from benchmarks.class_sets import HALVES, SETS, load_half
+from benchmarks.measuring import show
 from huecut.color.counts import count_colors, look_up
 from huecut.evaluation.scores import count_overlaps, matched_iou, mean_iou
+from huecut.io.read.images import read_image
+from tests.drawings import COPIES
 
-MEASURED = 255  # vegetation or nuclei, in the masks
+MEASURED = 255  # vegetation, nuclei or lesions, in the masks
+PHOTOS = {"tune": "train", "report": "val"}
 Labeller = Callable[[np.ndarray], np.ndarray]
 
 
@@ -34,24 +39,45 @@ def kmeans_in_lab(images: list[np.ndarray], k: int) -> Labeller:
 
 
 def single_images(data: Path, half: str) -> None:
-    print("| set | classes | mean IoU | one to one | k-means, same k | `smooth=2` | `hcpc` |")
-    print("|---" * 7 + "|")
-    rows = []
-    for name in SETS:
+    def scores(image: np.ndarray, truth: np.ndarray) -> list[float]:
+        found = huecut.cluster(image)
+        overlaps = count_overlaps(found.labels, truth)
+        others = (
+            kmeans_in_lab([image], 4)(image),
+            huecut.cluster(image, n_classes=4).labels,
+            huecut.cluster(image, smooth=2).labels,
+            huecut.cluster(image, method="hcpc").labels,
+        )
+        ious = [mean_iou(count_overlaps(labels, truth)) for labels in others]
+        return [len(found.areas), mean_iou(overlaps), matched_iou(overlaps), *ious]
+
+    means = {
+        name: np.mean([scores(*pair) for pair in load_half(data, name, half)], axis=0)
+        for name in SETS
+    }
+    means["mean"] = np.mean(list(means.values()), axis=0)
+    others = "k-means, k = 4", "`n_classes=4`", "`smooth=2`", "`hcpc`"
+    rows = [[name, k, *(f"{iou:.3f}" for iou in ious)] for name, (k, *ious) in means.items()]
+    show("Single images", ["set", "classes", "mean IoU", "one to one", *others], rows)
+
+
+def copies(data: Path, half: str) -> None:
+    """The adjusted Rand index between a photo's classes and its copy's, on the same pixels."""
+    paths = sorted(data.glob(f"bsds500/images/{PHOTOS[half]}/*.jpg"))
+
+    def row(name: str, label: Labeller) -> list[str]:
         scores = []
-        for image, truth in load_half(data, name, half):
-            found = huecut.cluster(image)
-            k, overlaps = len(found.areas), count_overlaps(found.labels, truth)
-            others = (
-                kmeans_in_lab([image], k)(image),
-                huecut.cluster(image, smooth=2).labels,
-                huecut.cluster(image, method="hcpc").labels,
-            )
-            ious = [mean_iou(count_overlaps(labels, truth)) for labels in others]
-            scores.append([k, mean_iou(overlaps), matched_iou(overlaps), *ious])
-        rows.append(np.mean(scores, axis=0))
-    for name, (k, *ious) in zip((*SETS, "mean"), (*rows, np.mean(rows, axis=0)), strict=True):
-        print(f"| {name} | {k:.1f} | " + " | ".join(f"{iou:.3f}" for iou in ious) + " |")
+        for path in paths:
+            labels = label(photo := read_image(path).pixels)
+            pairs = [(move(labels), label(alter(move(photo)))) for move, alter in COPIES.values()]
+            scores.append([adjusted_rand_score(a.ravel(), b.ravel()) for a, b in pairs])
+        return [name, *(f"{score:.3f}" for score in np.mean(scores, axis=0))]
+
+    methods: dict[str, Labeller] = {
+        "`auto`": lambda image: huecut.cluster(image).labels,
+        "k-means, k = 5": lambda image: kmeans_in_lab([image], 5)(image),
+    }
+    show("Copies", ["method", *COPIES], (row(*method) for method in methods.items()))
 
 
 def area_error(label: Labeller, fitted: list, applied: list) -> float:
@@ -65,16 +91,15 @@ def area_error(label: Labeller, fitted: list, applied: list) -> float:
 
 
 def studies(data: Path, half: str) -> None:
-    print("\n| set | classes | default | `n_classes=64` | k-means, k = 6 | k-means, k = 8 |")
-    print("|---" * 6 + "|")
-    for name in SETS:
+    def row(name: str) -> list[object]:
         fitted, applied = load_half(data, name, "tune"), load_half(data, name, half)
         images = [image for image, _ in fitted]
-        models = huecut.fit(images), huecut.fit(images, n_classes=64)
-        labellers = [lambda image, model=model: model.apply(image).labels for model in models]
-        labellers += [kmeans_in_lab(images, k) for k in (6, 8)]
-        errors = " | ".join(f"{area_error(label, fitted, applied):.2f}" for label in labellers)
-        print(f"| {name} | {len(models[0].names)} | {errors} |")
+        model = huecut.fit(images)
+        labellers = lambda image: model.apply(image).labels, kmeans_in_lab(images, 8)
+        errors = (f"{area_error(label, fitted, applied):.2f}" for label in labellers)
+        return [name, len(model.names), *errors]
+
+    show("Studies", ["set", "classes", "error", "k-means, k = 8"], map(row, SETS))
 
 
 if __name__ == "__main__":
@@ -84,3 +109,4 @@ if __name__ == "__main__":
     arguments = parser.parse_args()
     single_images(arguments.data, arguments.half)
     studies(arguments.data, arguments.half)
+    copies(arguments.data, arguments.half)

@@ -55,3 +55,13 @@ def with_spot(image, color, share=0.001):
     top, left = image.shape[0] // 3, image.shape[1] // 5
     spot[top : top + side, left : left + side] = True
     return np.where(spot[..., None], np.uint8(color), image), spot
+
+
+# For each kind of copy: how it moves the pixels, and how it then alters their colours.
+COPIES = {
+    "mirrored": (np.fliplr, np.asarray),
+    "turned": (np.rot90, np.asarray),
+    "cropped by 3 pixels": (lambda image: image[3:-3, 3:-3], np.asarray),
+    "3% darker": (np.asarray, lambda image: np.rint(0.97 * image).astype(np.uint8)),
+    "JPEG at quality 92": (np.asarray, lambda image: as_jpeg(image, 92)),
+}

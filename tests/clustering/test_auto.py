@@ -1,11 +1,14 @@
 """What users would call right, on images whose classes are known."""
 
+from itertools import product
+
 import numpy as np
 import pytest
 from PIL import Image
 from skimage import data
 
 import huecut
+from tests.clustering import scenes
 from tests.drawings import LOGOS, as_jpeg, field, logo, noisy, with_spot
 
 noise_levels = pytest.mark.parametrize("sigma", [0, 3])
@@ -108,3 +111,66 @@ def test_asking_for_a_logos_own_number_gives_its_colours():
     colors = LOGOS["primaries"]
     result = huecut.cluster(logo(colors, oversample=4), n_classes=4)
     assert list(map(tuple, result.palette.tolist())) == colors
+
+
+@noise_levels
+def test_flat_colours_that_look_different_are_two_classes(sigma):
+    image = field((0, 0x99, 0))
+    image[:, 200:] = 0, 0x99, 0x33
+    assert huecut.cluster(noisy(image, sigma)).areas.tolist() == [40000, 20000]
+
+
+@pytest.mark.parametrize("damage", [np.asarray, lambda image: as_jpeg(noisy(image, 1), 85)])
+def test_a_chart_gives_each_of_many_colours(damage):
+    colors = np.uint8(list(product((60, 150, 240), (50, 140, 230), (70, 220))))
+    result = huecut.cluster(damage(colors.reshape(3, 6, 3).repeat(50, axis=0).repeat(50, axis=1)))
+    assert len(result.areas) == len(set(result.labels[25::50, 25::50].flat)) == 18
+
+
+def test_close_greys_beside_a_photo_stay_apart():
+    screen = field(255, (400, 700))
+    screen[:40], screen[70:370, 200:651] = 232, data.chelsea()
+    labels = huecut.cluster(screen).labels
+    assert labels[0, 0] != labels[-1, 0]
+
+
+@pytest.mark.parametrize("color", [(235, 235, 230), (30, 90, 220), (40, 170, 80), (120, 120, 125)])
+def test_a_shaded_backdrop_is_one_class(color):
+    image, thing = scenes.on_backdrop(np.random.default_rng(0), color)
+    result = huecut.cluster(image)
+    assert len(result.areas) == 2
+    assert overlap_of_its_class(result, thing) > 0.98
+
+
+def test_a_ramp_from_black_to_white_is_not_one_class():
+    assert len(huecut.cluster(np.tile(np.arange(256, dtype=np.uint8), (50, 1))).areas) >= 3
+
+
+@pytest.mark.parametrize("damage", [np.asarray, lambda image: as_jpeg(image, 90)])
+def test_a_marker_in_a_large_field_photo_is_its_own_class(damage):
+    image = np.tile(scenes.crop(np.random.default_rng(0))[0], (5, 5, 1))
+    marker = np.zeros(image.shape[:2], bool)
+    marker[300:320, 500:520], image[300:320, 500:520] = True, (255, 0, 0)
+    assert overlap_of_its_class(huecut.cluster(damage(image)), marker) > 0.95
+
+
+@pytest.mark.parametrize("letter_size", [20, 36])
+@pytest.mark.parametrize("others", [[], [scenes.ORANGE], [scenes.ORANGE, "crimson", "limegreen"]])
+def test_letters_get_no_fringe_of_another_ink(others, letter_size):
+    image, letters = scenes.lettered_logo(others, letter_size)
+    result = huecut.cluster(as_jpeg(image, 80))
+    assert len(result.areas) == 3 + len(others)
+    assert len(np.unique(result.labels[letters])) == 2
+    assert result.labels[70, 70] not in result.labels[letters]
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_an_accent_gets_a_palette_colour_before_a_shade_does(seed):
+    image, car = scenes.car_in_wood(np.random.default_rng(seed))
+    assert overlap_of_its_class(huecut.cluster(image, n_classes=5), car) > 0.6
+
+
+def test_six_materials_that_each_show_in_one_band_are_six_classes():
+    truth = np.arange(6).repeat(20)[:, None].repeat(60, axis=1)
+    result = huecut.cluster(noisy(60 + 100 * np.eye(6)[truth], 3), bands="all")
+    assert result.areas.tolist() == [1200] * 6

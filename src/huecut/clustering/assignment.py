@@ -7,6 +7,7 @@ options, trusts its points, and gives the same answer at every thread count.
 """
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -45,12 +46,12 @@ class Clustering[Fitted: Assignment](NamedTuple):
 class ImageContext(NamedTuple):
     """What a method may know of an image besides its colours' counts."""
 
-    probes: np.ndarray  # (D, 6 p) points: centres, then left, right, up, down and far pixels
-    seen: np.ndarray  # (6, p) bool
+    probes: np.ndarray  # (D, 9, p) points: centres; left, right, up and down near by; those far
     colors: int  # distinct ones
     pixels: int  # in the image, or in the smallest of several
     is_study: bool  # whether the colours are pooled from several images
     is_perceptual: bool  # whether the space is lightness, then two axes of chroma
+    as_stored: Callable[[np.ndarray], np.ndarray]  # points to where the image mixed its colours
     span: float  # of the space, from black to white
     n_classes: int | None  # if the user asked for a number
 

@@ -51,7 +51,7 @@ class Edited(Assignment):
 
 def with_exactly(
     clustering: Clustering, points: np.ndarray, weights: np.ndarray, count: int
-) -> Clustering:
+) -> Clustering[Edited]:
     """The clustering with `count` occupied clusters, or one for each point if they are fewer."""
     base, labels = clustering
     sizes, means, _ = moments(points, weights, labels, base.n_clusters)

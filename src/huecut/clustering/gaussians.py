@@ -31,7 +31,7 @@ def moments(points: np.ndarray, weights: np.ndarray, labels: np.ndarray, k: int)
 
 def whiten(covariances: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Lower-triangular matrices that make each covariance round, and the log determinants."""
-    whiteners, logs = np.zeros_like(covariances), np.zeros(len(covariances))
+    whiteners, logs = np.zeros(covariances.shape), np.zeros(len(covariances))
     _whiten(frozen(covariances), whiteners, logs)
     require(np.isfinite(logs).all(), "a covariance is not positive definite")
     return whiteners, logs
@@ -75,11 +75,14 @@ class Gaussians(Assignment):
     def cheapest(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Each point's cluster, and the cost of its component."""
         n, points, parts = points.shape[1], frozen(points), self._parts
-        labels, costs = np.empty(n, np.int32), np.empty(n, np.float32)
-        parallel_map(
-            lambda span: _cheapest(points, span.start, *parts, labels[span], costs[span]),
-            spans(n, _POINTS_PER_THREAD),
-        )
+        labels, costs = np.zeros(n, np.int32), np.full(n, np.inf, np.float32)
+        find = _cheapest_of_three if len(points) == 3 else _cheapest
+
+        def label(span: slice) -> None:
+            scratch = np.empty((len(points) + 2, _RUN), np.float32)
+            find(points, span.start, parts, scratch, labels[span], costs[span])
+
+        parallel_map(label, spans(n, _POINTS_PER_THREAD))
         return labels, costs
 
     def predict(self, points: np.ndarray) -> np.ndarray:
@@ -105,7 +108,7 @@ def _moments(
             for column in range(row + 1):
                 covariances[label, row, column] += weighted * points[column, i]
     for group in range(len(totals)):
-        total = max(totals[group], 1e-300)
+        total = totals[group] if totals[group] > 1e-300 else 1e-300
         for row in range(size):
             means[group, row] /= total
             for column in range(row + 1):
@@ -140,19 +143,44 @@ def _better(label: int, best: float, cluster: int, cost: float) -> tuple[np.int3
 
 
 @kernel
-def _cheapest(
+def _cheapest_of_three(
     points: np.ndarray,
     start: int,
-    means: np.ndarray,
-    whiteners: np.ndarray,
-    offsets: np.ndarray,
-    clusters: np.ndarray,
+    parts: tuple,
+    block: np.ndarray,
     labels: np.ndarray,
     costs: np.ndarray,
 ) -> None:
-    size = len(points)
-    block = np.empty((size, _RUN), np.float32)
-    cost, along = np.empty(_RUN, np.float32), np.empty(_RUN, np.float32)
+    """`_cheapest` for colour's usual three dimensions, unrolled: several times faster."""
+    means, whiteners, offsets, clusters = parts
+    for first in range(0, len(labels), _RUN):
+        count = _RUN if first + _RUN < len(labels) else len(labels) - first
+        for row in range(3):
+            for i in range(count):
+                block[row, i] = points[row, np.uint64(start + first + i)]
+        for k in range(len(means)):
+            a, b, c = whiteners[k, 0, 0], whiteners[k, 1, 0], whiteners[k, 1, 1]
+            d, e, f = whiteners[k, 2, 0], whiteners[k, 2, 1], whiteners[k, 2, 2]
+            x0, y0, z0 = means[k, 0], means[k, 1], means[k, 2]
+            offset, cluster = offsets[k], clusters[k]
+            for i in range(count):
+                x, y, z = block[0, i] - x0, block[1, i] - y0, block[2, i] - z0
+                u, v, w = a * x, b * x + c * y, d * x + e * y + f * z
+                at, cost = np.uint64(first + i), offset + u * u + v * v + w * w
+                labels[at], costs[at] = _better(labels[at], costs[at], cluster, cost)
+
+
+@kernel
+def _cheapest(
+    points: np.ndarray,
+    start: int,
+    parts: tuple,
+    block: np.ndarray,
+    labels: np.ndarray,
+    costs: np.ndarray,
+) -> None:
+    means, whiteners, offsets, clusters = parts
+    size, cost, along = len(points), block[-2], block[-1]
     for first in range(0, len(labels), _RUN):
         best, label = costs[first : first + _RUN], labels[first : first + _RUN]
         count = len(best)
@@ -160,31 +188,18 @@ def _cheapest(
             values = points[row, start + first :]
             for i in range(count):
                 block[row, i] = values[i]
-        for i in range(count):
-            best[i], label[i] = np.inf, 0
         for k in range(len(means)):
             offset, cluster = offsets[k], clusters[k]
-            if size == 3:  # Colour's usual case, unrolled: several times faster.
-                a, b, c = whiteners[k, 0, 0], whiteners[k, 1, 0], whiteners[k, 1, 1]
-                d, e, f = whiteners[k, 2, 0], whiteners[k, 2, 1], whiteners[k, 2, 2]
-                x0, y0, z0 = means[k, 0], means[k, 1], means[k, 2]
+            for i in range(count):
+                cost[i] = offset
+            for row in range(size):
                 for i in range(count):
-                    x, y, z = block[0, i] - x0, block[1, i] - y0, block[2, i] - z0
-                    u, v, w = a * x, b * x + c * y, d * x + e * y + f * z
-                    label[i], best[i] = _better(
-                        label[i], best[i], cluster, offset + u * u + v * v + w * w
-                    )
-            else:
-                for i in range(count):
-                    cost[i] = offset
-                for row in range(size):
+                    along[i] = 0
+                for column in range(row + 1):
+                    x0, factor = means[k, column], whiteners[k, row, column]
                     for i in range(count):
-                        along[i] = 0
-                    for column in range(row + 1):
-                        x0, factor = means[k, column], whiteners[k, row, column]
-                        for i in range(count):
-                            along[i] += factor * (block[column, i] - x0)
-                    for i in range(count):
-                        cost[i] += along[i] * along[i]
+                        along[i] += factor * (block[column, i] - x0)
                 for i in range(count):
-                    label[i], best[i] = _better(label[i], best[i], cluster, cost[i])
+                    cost[i] += along[i] * along[i]
+            for i in range(count):
+                label[i], best[i] = _better(label[i], best[i], cluster, cost[i])

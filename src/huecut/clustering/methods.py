@@ -14,7 +14,7 @@ class Method(NamedTuple):
     module_name: str
     space: str  # its own colour space
     sees_neighbors: bool = False  # whether it takes an `ImageContext` as `image`
-    cell_side: float = 0  # Many colours may first be gathered in cells: a share of black to white.
+    is_coarse: bool = False  # whether very many colours may first be gathered into fewer
 
     @property
     def module(self) -> ModuleType:
@@ -33,7 +33,7 @@ class Method(NamedTuple):
 METHODS = {
     method.name: method
     for method in (
-        Method("auto", "auto.fit", "lab", sees_neighbors=True, cell_side=0.02),
+        Method("auto", "auto.fit", "lab", sees_neighbors=True, is_coarse=True),
         Method("hcpc", "projective.hcpc", "hsvvv"),
         Method("hc", "projective.hill_climbing", "hsvvv"),
         Method("epch", "projective.epch", "hsvvv"),

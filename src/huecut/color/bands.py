@@ -25,8 +25,14 @@ class BandSample:
 
     def __add__(self, other: BandSample) -> BandSample:
         ranks = np.concatenate([self.ranks, other.ranks])
-        kept = np.argsort(ranks, kind="stable")[:_SAMPLE_SIZE]
-        values = np.concatenate([self.values, other.values])
+        values, order = (
+            np.concatenate([self.values, other.values]),
+            np.argsort(ranks, kind="stable"),
+        )
+        if len(order) > _SAMPLE_SIZE:  # Images share ranks. Their values decide, not their order.
+            tied = np.flatnonzero(ranks[order] == ranks[order[_SAMPLE_SIZE]])
+            order[tied] = order[tied][np.lexsort(values[order[tied]].T)]
+        kept = order[:_SAMPLE_SIZE]
         return BandSample(ranks[kept], values[kept], self.total + other.total)
 
     @cached_property

@@ -47,12 +47,21 @@ class ColorCounts:
         _decode(self.keys, colors.reshape(-1))
         return colors
 
+    def coarsened(self, most: int) -> tuple[np.ndarray, np.ndarray]:
+        """The mean colours and weights of the finest cubes of sRGB that are at most `most`."""
+        changes, bits = self.keys[1:] ^ self.keys[:-1], 0
+        while (count := 1 + np.count_nonzero(changes >= 1 << bits)) > most:
+            bits += 3
+        sums = np.zeros((count, 4), np.int64)
+        _add_cubes(self.keys, self.colors, self.weights, bits, sums)
+        return np.rint(sums[:, :3] / sums[:, 3:]).astype(np.uint8), sums[:, 3]
+
 
 def count_colors(pixels: np.ndarray, valid: np.ndarray | None = None) -> ColorCounts:
     """Count the (..., 3) uint8 pixels where `valid` is true."""
     samples, flags = _flatten(pixels, valid)
 
-    if len(samples) <= 3 * _SORTED_PIXELS:
+    if len(samples) <= 3 * _SORTED_PIXELS or _is_scattered(samples):
         return _count_by_sorting(samples, flags)
 
     def count(span: slice) -> ColorCounts:
@@ -83,6 +92,17 @@ def look_up(
 
     parallel_map(label, spans(len(found), _PIXELS_PER_THREAD))
     return found.reshape(pixels.shape[:-1])
+
+
+def _is_scattered(samples: np.ndarray) -> bool:
+    """Whether the colours would fill a table that is larger than the image, as noise does."""
+    if (pixels := len(samples) // 3) > _BLOCKS * _BLOCK:
+        return False
+    keys = np.empty(_RUN, np.uint32)
+    _encode(frozen(samples.reshape(-1, 3)[:: pixels // _RUN][:_RUN]).reshape(-1), keys)
+    keys >>= _BLOCK_BITS
+    keys.sort()
+    return bool(np.count_nonzero(keys[1:] != keys[:-1]) > 0.8 * _RUN)
 
 
 def _count_by_sorting(samples: np.ndarray, flags: np.ndarray) -> ColorCounts:
@@ -212,6 +232,19 @@ def _merge(
         keys[size], weights[size] = right[rest], right_weights[rest]
         size += 1
     return size
+
+
+@kernel
+def _add_cubes(
+    keys: np.ndarray, colors: np.ndarray, weights: np.ndarray, bits: int, sums: np.ndarray
+) -> None:
+    cube, previous = np.uint64(0), keys[0]
+    for i in range(len(keys)):
+        cube += np.uint64((keys[i] ^ previous) >> bits != 0)
+        previous, weight = keys[i], weights[i]
+        for channel in range(3):
+            sums[cube, channel] += weight * colors[i, channel]
+        sums[cube, 3] += weight
 
 
 @kernel

@@ -1,4 +1,4 @@
-"""A sample of small crosses of pixels: which colours lie beside which.
+"""Probes: a sample of small crosses of pixels, which show what colours lie beside which.
 
 Counts alone cannot tell a small grey spot from the blend along a black-white edge, nor two
 materials from one that is grainy.
@@ -6,94 +6,101 @@ materials from one that is grainy.
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
+from hashlib import sha256
 
 import numpy as np
 
 from huecut.raster import Raster, Window
 from huecut.runtime.jit import frozen, kernel
 
-_MOST_PROBES = 8192
-# The far pixel lies past a material's grain, yet near enough to fall within one cell on a slide.
-_FAR_SHARE = 0.02  # of the image's side
-_FAR_LIMITS = (3, 24)  # pixels
-# A pool keeps this many probes for each coarse colour, so rare colours keep all of theirs.
-_POOLED_PER_COLOR = 48
-_ACROSS, _DOWN = (0, -1, 1, 0, 0, 0), (0, 0, 0, -1, 1, 0)
-_ALL_COUNT = frozen(np.empty((0, 0), np.bool_))
+_PROBES = (512, 8192)  # one for every four pixels, within these limits
+_REACH_SHARE = 1 / 150  # of the image's side: about the width of a soft edge
+_REACHES = (2, 8)  # pixels
+# The R2 sequence (Roberts, 2018) places probes evenly, and never locks on to a pattern.
+# The third stride, for their reach, is unrelated to those two.
+_STRIDES = (0xC13FA9A9, 0x91E10DA5, 0x6A0B)
+_ACROSS, _DOWN = np.array([0, -1, 1, 0, 0, -1, 1, 0, 0]), np.array([0, 0, 0, -1, 1, 0, 0, -1, 1])
+_ALL_COUNT = frozen(np.empty(0, np.bool_))
 
 
 @dataclass(frozen=True, eq=False)
 class NeighborSamples:
-    """Row 0 is each probe's centre; then come near left, right, up, down; then one far pixel."""
+    """Row 0 is each probe's centre; then come left, right, up and down, near and then far.
 
-    colors: np.ndarray  # (6, p, bands) uint8, 0 where not seen
-    seen: np.ndarray  # (6, p) bool
+    Probes come in eights that mirror one another, so a mirrored or turned image gives the same
+    ones. Any number of eights from the start covers the image evenly.
+    """
+
+    colors: np.ndarray  # (9, p, bands) uint8, 0 where not seen
+    seen: np.ndarray  # (9, p) bool
 
     def __add__(self, other: NeighborSamples) -> NeighborSamples:
-        """Join what two blocks of one image saw."""
+        """Join what two tiles of one image saw."""
         return NeighborSamples(self.colors | other.colors, self.seen | other.seen)
+
+    @cached_property
+    def digest(self) -> bytes:
+        """Puts images in an order that depends on their content alone."""
+        return sha256(self.colors.tobytes() + self.seen.tobytes()).digest()
+
+    def counted(self) -> np.ndarray:
+        """The colours of probes whose centre counts, which stands in for arms that do not."""
+        if self.seen.all():
+            return self.colors
+        colors, seen = (part.compress(self.seen[0], axis=1) for part in (self.colors, self.seen))
+        return np.where(seen[..., None], colors, colors[0])
 
 
 def sample_neighbors(
     raster: Raster, window: Window, image_shape: tuple[int, int]
 ) -> NeighborSamples:
     """The part of the image's probes that falls in `window`."""
-    height, width = image_shape
-    count = min(_MOST_PROBES, height * width)
-    probes = NeighborSamples(
-        np.zeros((6, count, raster.bands), np.uint8), np.zeros((6, count), np.bool_)
-    )
-    far = sorted((*_FAR_LIMITS, round(_FAR_SHARE * math.sqrt(height * width))))[1]
-    valid = _ALL_COUNT if raster.valid is None else frozen(raster.valid)
-    pixels = frozen(raster.pixels)
-    _probe(pixels, valid, window.top, window.left, height, width, far, probes.colors, probes.seen)
-    return probes
-
-
-def pool_neighbors(images: list[NeighborSamples]) -> NeighborSamples:
-    """NeighborSamples of several images as one sample of bounded size."""
-    colors = np.concatenate([probes.colors for probes in images], axis=1)
-    seen = np.concatenate([probes.seen for probes in images], axis=1)
-    order = np.random.default_rng(0).permutation(np.flatnonzero(seen[0]))
-    coarse = colors[0, order, :3].astype(np.uint16) >> 4
-    cells = coarse @ np.array([256, 16, 1], np.uint16)[: coarse.shape[1]]
-    by_cell = np.argsort(cells, kind="stable")
-    cells = cells[by_cell]
-    place = np.arange(len(cells)) - np.searchsorted(cells, cells)
-    kept = order[by_cell[place < _POOLED_PER_COLOR]]
-    return NeighborSamples(colors[:, kept], seen[:, kept])
+    pixels = math.prod(image_shape)
+    count = sorted((*_PROBES, pixels // 32 * 8))[1]
+    reach = sorted((*_REACHES, round(_REACH_SHARE * math.sqrt(pixels))))[1]
+    colors, seen = np.zeros((9, count, raster.bands), np.uint8), np.zeros((9, count), np.bool_)
+    valid = _ALL_COUNT if raster.valid is None else frozen(raster.valid).reshape(-1)
+    samples, found = frozen(raster.pixels).reshape(-1), colors.reshape(-1)
+    work = np.empty((3, count), np.int64)
+    _probe(samples, valid, raster.bands, tuple(window), image_shape, reach, work, found, seen)
+    return NeighborSamples(colors, seen)
 
 
 @kernel
 def _probe(
-    pixels: np.ndarray,
+    samples: np.ndarray,
     valid: np.ndarray,
-    top: int,
-    left: int,
-    height: int,
-    width: int,
-    far: int,
-    colors: np.ndarray,
+    bands: int,
+    window: tuple,
+    image_shape: tuple[int, int],
+    reach: int,
+    work: np.ndarray,
+    found: np.ndarray,
     seen: np.ndarray,
 ) -> None:
-    count, (rows, columns, bands) = seen.shape[1], pixels.shape
-    reaches, row_step = max(2, far // 3), height / count
-    samples, found = pixels.reshape(-1), colors.reshape(-1)
-    near = 0
+    (top, left, rows, columns), (height, width), count = window, image_shape, seen.shape[1]
+    ys, xs, places = work[0], work[1], work[2]
     for probe in range(count):
-        # A golden-ratio lattice covers the image evenly and never locks on to a pattern.
-        y = np.int64(probe * row_step) - top
-        x = ((probe * 0x9E3779B9 & 0xFFFFFFFF) * width >> 32) - left
-        if probe & 3 == 0:  # Just past an edge, which may be sharp or soft.
-            near = near + 1 if near < reaches else 1
-        away = far if probe & 2 == 0 else -far
-        for arm in range(6):
-            row = y + _DOWN[arm] * near + (arm == 5) * (probe & 1) * away
-            column = x + _ACROSS[arm] * near + (arm == 5) * (~probe & 1) * away
-            inside = np.uint64(row) < np.uint64(rows) and np.uint64(column) < np.uint64(columns)
-            if inside and (len(valid) == 0 or valid[row, column]):
+        u = ((probe >> 3) * _STRIDES[0] + (1 << 31) & 0xFFFFFFFF) >> 1
+        v = ((probe >> 3) * _STRIDES[1] + (1 << 31) & 0xFFFFFFFF) >> 1
+        y, x = (v if probe & 4 else u) * height >> 32, (u if probe & 4 else v) * width >> 32
+        ys[probe] = height - 1 - y if probe & 2 else y
+        xs[probe] = width - 1 - x if probe & 1 else x
+    for arm in range(9):
+        down, across, least = _DOWN[arm], _ACROSS[arm], 1 + reach * (arm > 4)
+        for probe in range(count):  # Reaches vary, to get just past both sharp and soft edges.
+            away = least + (((probe >> 3) * _STRIDES[2] & 0xFFFF) * reach >> 16)
+            row, column = ys[probe] + down * away, xs[probe] + across * away
+            row = (0 if row < 0 else row if row < height else height - 1) - top
+            column = (0 if column < 0 else column if column < width else width - 1) - left
+            is_inside = (row >= 0) & (row < rows) & (column >= 0) & (column < columns)
+            places[probe] = row * columns + column if is_inside else -1
+        for probe in range(count):
+            place = places[probe]
+            if place >= 0 and (len(valid) == 0 or valid[np.uint64(place)]):
                 seen[arm, probe] = True
-                source, target = (row * columns + column) * bands, (arm * count + probe) * bands
+                source, target = place * bands, (arm * count + probe) * bands
                 if bands == 3:  # A loop of known length is unrolled.
                     for band in range(3):
                         found[np.uint64(target + band)] = samples[np.uint64(source + band)]

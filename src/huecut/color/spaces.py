@@ -45,6 +45,17 @@ def to_space(colors: np.ndarray, space: str) -> np.ndarray:
     return points
 
 
+def as_stored(points: np.ndarray, space: str) -> np.ndarray:
+    """(3, n) Lab points roughly as sRGB, where anti-aliasing and JPEG mix colours linearly.
+
+    Points of other spaces are returned as they are.
+    """
+    if space != "lab":
+        return points
+    roots = (points[0] + 16) / 116 + points[[1, 0, 2]] * [[1 / 500], [0], [-1 / 200]]
+    return np.einsum("ij,jn->in", np.linalg.inv(_TO_XYZ), roots**3).clip(0) ** (1 / 2.2)
+
+
 def in_pieces(function: Callable[[np.ndarray], np.ndarray], colors: np.ndarray) -> np.ndarray:
     """`function` of (m, bands) colours, a cache-sized piece at a time on every thread."""
     pieces = np.array_split(colors, max(1, len(colors) // _PIECE))

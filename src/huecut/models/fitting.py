@@ -1,15 +1,16 @@
 """Colour models: from a histogram by whichever method the settings name, or from given colours."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from huecut.clustering.assignment import Assignment, Clustering, ImageContext
 from huecut.clustering.edits import with_exactly
 from huecut.clustering.gaussians import Gaussians
-from huecut.clustering.grid import CHUNK, Masses, gather
+from huecut.clustering.grid import Masses
 from huecut.clustering.methods import METHODS
-from huecut.color.spaces import SPANS, to_space
+from huecut.color.spaces import SPANS, as_stored, to_space
 from huecut.errors import HuecutError
 from huecut.models.classifier import Classifier
 from huecut.models.histogram import Histogram
@@ -17,7 +18,9 @@ from huecut.models.legend import Legend
 from huecut.models.predictor import ColorPredictor, CountedColors
 from huecut.models.sample import ColorSample
 from huecut.models.settings import Settings
-from huecut.runtime.threads import parallel_map
+
+_MOST_COLORS = 1 << 17
+_STUDY_PROBES = 32_768  # shared equally among its images
 
 
 def fit_histogram[M: Classifier](kind: type[M], histogram: Histogram, settings: Settings) -> M:
@@ -72,41 +75,39 @@ def _numbered[M: Classifier](
 
 def _find_clusters(histogram: Histogram, settings: Settings) -> Clustering:
     method, count = METHODS[settings.method], settings.n_classes
-    colors, space = histogram.counts.colors, settings.space_for(histogram.bands)
+    counts, space = histogram.counts, settings.space_for(histogram.bands)
+    colors = counts.colors
 
-    def weighted(part: slice = slice(None)) -> Masses:
-        return Masses(to_space(colors[part], space), histogram.counts.weights[part].astype(float))
-
-    def in_cells(start: int) -> Masses:
-        masses = weighted(slice(start, start + CHUNK))
-        return gather(masses, np.zeros(len(masses.points)), method.cell_side * SPANS[space])
+    def weighted(colors: np.ndarray, weights: np.ndarray) -> Masses:
+        return Masses(to_space(colors, space), weights.astype(float))
 
     options = method.defaults | settings.parameters
     if histogram.neighbors:
-        options["image"] = image_context(histogram, space, count)
-    if method.cell_side and len(colors) > CHUNK:  # So many are never all held as points.
-        parts = zip(*parallel_map(in_cells, range(0, len(colors), CHUNK)), strict=True)
-        rule = method.fit(*(np.concatenate(part, axis=-1) for part in parts), **options).assignment
+        options["image"] = _image_context(histogram, space, count)
+    if method.is_coarse and histogram.bands == 3 and len(colors) > _MOST_COLORS:
+        rule = method.fit(*weighted(*counts.coarsened(_MOST_COLORS)), **options).assignment
         found = Clustering(rule, ColorPredictor(rule, space, histogram.bands).clusters_of(colors))
     else:
-        found = method.fit(*weighted(), **options)
+        found = method.fit(*weighted(colors, counts.weights), **options)
     if count is None:
         return found
     sizes = np.bincount(found.labels, minlength=found.assignment.n_clusters)
     if len(sizes) == count and sizes.all():
         return found
-    return with_exactly(found, *weighted(), count)
+    return with_exactly(found, *weighted(colors, counts.weights), count)
 
 
-def image_context(histogram: Histogram, space: str, count: int | None = None) -> ImageContext:
-    assert histogram.neighbors is not None
+def _image_context(histogram: Histogram, space: str, count: int | None) -> ImageContext:
+    each = _STUDY_PROBES // len(histogram.neighbors) // 8 * 8
+    colors = np.concatenate([image.counted()[:, :each] for image in histogram.neighbors], axis=1)
+    points = to_space(colors.reshape(-1, histogram.bands), space)
     return ImageContext(
-        probes=to_space(histogram.neighbors.colors.reshape(-1, histogram.bands), space),
-        seen=histogram.neighbors.seen,
+        probes=points.reshape(len(points), *colors.shape[:2]),
         colors=len(histogram.counts.colors),
         pixels=histogram.smallest_image,
         is_study=histogram.images > 1,
         is_perceptual=space in ("lab", "luv"),
+        as_stored=partial(as_stored, space=space),
         span=SPANS[space],
         n_classes=count,
     )

@@ -3,32 +3,32 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property, reduce
-from operator import add
+from operator import add, attrgetter
 from typing import Any
 
 from huecut.clustering.methods import METHODS
 from huecut.color.bands import sample_bands
 from huecut.color.counts import ColorCounts, count_colors
-from huecut.color.neighbors import NeighborSamples, pool_neighbors, sample_neighbors
+from huecut.color.neighbors import NeighborSamples, sample_neighbors
 from huecut.color.running import RunningCounts
 from huecut.errors import HuecutError
 from huecut.raster import Provenance
 from huecut.stage import Stage, Tile, plus
 
-_PROBE_BACKLOG = 16  # images whose probes wait before they are thinned together
+_PROBED_IMAGES = 64  # of a study keep their probes, chosen by content and so in any order
 
 
 @dataclass(frozen=True, eq=False)
 class Histogram:
     counts: Any  # ColorCounts or BandSample; two of one kind add up
-    neighbors: NeighborSamples | None  # for a method that looks at them
+    neighbors: tuple[NeighborSamples, ...]  # one for each image, if the method looks at them
     provenance: Provenance
     smallest_image: int  # counted pixels, by which `auto` judges what is too small to matter
     images: int = 1
 
     def __add__(self, other: Histogram) -> Histogram:
         """Join two tiles of one image."""
-        probes = plus(self.neighbors, other.neighbors)
+        probes = tuple(map(add, self.neighbors, other.neighbors, strict=True))
         pixels = self.smallest_image + other.smallest_image
         return Histogram(self.counts + other.counts, probes, self.provenance, pixels)
 
@@ -75,11 +75,12 @@ class TakeHistogram(CountColors):
 
     def total(self) -> Histogram:
         counts = super().total()
-        return Histogram(counts, self._neighbors, Provenance(), int(counts.weights.sum()))
+        probes = (self._neighbors,) if self._neighbors else ()
+        return Histogram(counts, probes, Provenance(), int(counts.weights.sum()))
 
 
 def pool(histograms: Iterable[Histogram]) -> Histogram:
-    """One histogram of many images, in memory that does not grow with their number."""
+    """One histogram of many images, the same in any order, in memory that does not grow."""
     pooled: Histogram | None = None
     counts: list[Any] = []
     probes: list[NeighborSamples] = []
@@ -95,10 +96,8 @@ def pool(histograms: Iterable[Histogram]) -> Histogram:
         # Join counts of like size, so that a long list is not rewritten for every image.
         while len(counts) > 1 and len(counts[-2]) <= 2 * len(counts[-1]):
             counts[-2:] = [counts[-2] + counts[-1]]
-        probes += [histogram.neighbors] if histogram.neighbors else []
-        if len(probes) > _PROBE_BACKLOG:
-            probes = [pool_neighbors(probes)]
+        probes += [image for image in histogram.neighbors if image.seen[0].any()]
+        probes = sorted(probes, key=attrgetter("digest"))[:_PROBED_IMAGES]
     if pooled is None:
         raise HuecutError("there are no images to fit classes on")
-    sample = pool_neighbors(probes) if len(probes) > 1 else next(iter(probes), None)
-    return replace(pooled, counts=reduce(add, counts), neighbors=sample)
+    return replace(pooled, counts=reduce(add, counts), neighbors=tuple(probes) or pooled.neighbors)
