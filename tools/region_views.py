@@ -10,7 +10,7 @@ from skimage.measure import label
 
 Annotated = tuple[np.ndarray, list[np.ndarray]]  # a picture, and each person's segments
 # Ordinary photos matter most. The other views count for less in the fit, and not in the cut.
-ORDINARY = ("as it is", "cropped", "larger", "smaller", "half size")
+ORDINARY = ("as it is", "cropped", "compressed", "larger", "smaller", "half size")
 OTHERS_WEIGHT = 0.4
 
 
@@ -36,6 +36,12 @@ def reframed(
 
 def faded(photo: Annotated, contrast: float) -> Annotated:
     return np.asarray(ImageEnhance.Contrast(Image.fromarray(photo[0])).enhance(contrast)), photo[1]
+
+
+def compressed(photo: Annotated, rng: np.random.Generator) -> Annotated:
+    file = BytesIO()
+    Image.fromarray(photo[0]).save(file, "JPEG", quality=int(rng.integers(60, 96)))
+    return np.asarray(Image.open(file)), photo[1]
 
 
 def grey(photo: Annotated) -> Annotated:
@@ -80,9 +86,7 @@ def plain(photo: Annotated, rng: np.random.Generator) -> Annotated:
     shading = np.add.outer(*(np.linspace(0, rng.normal(0, 10), side) for side in (height, width)))
     noise = rng.normal(0, rng.uniform(1, 10), (height, width, 3))
     rgb = np.clip(photo[0][99, 99] + shading[..., None] + noise, 0, 255).astype(np.uint8)
-    file = BytesIO()
-    Image.fromarray(rgb).save(file, "JPEG", quality=int(rng.integers(60, 96)))
-    return np.asarray(Image.open(file)), [np.zeros((height, width), np.int32)]
+    return compressed((rgb, [np.zeros((height, width), np.int32)]), rng)
 
 
 def view_makers(photos: list[Annotated]) -> dict[str, Callable[[Annotated], Annotated]]:
@@ -91,6 +95,7 @@ def view_makers(photos: list[Annotated]) -> dict[str, Callable[[Annotated], Anno
     return {
         "as it is": lambda photo: photo,
         "cropped": lambda photo: reframed(photo, rng, 1, 0.85),
+        "compressed": lambda photo: compressed(reframed(photo, rng, 1, 0.97), rng),
         "larger": lambda photo: reframed(photo, rng, 1.15, 0.95),
         "smaller": lambda photo: reframed(photo, rng, 0.7),
         "half size": lambda photo: reframed(photo, rng, 0.5),

@@ -1,27 +1,33 @@
 """Each step from a photo to its merges, against a plain version of the same."""
 
 import heapq
+import json
 from collections import Counter
 
 import numpy as np
 import pytest
 from scipy import ndimage
 from skimage import data
+from skimage.color import rgb2lab
 from skimage.measure import label
 
 from huecut.connectivity.graphs import join
 from huecut.connectivity.runs import connected_components, contacts, encode, paint
-from huecut.features.codebook import color_words
+from huecut.features.codebook import CODES, code_histograms, fit_codebook, spread_to_companions
 from huecut.features.filters import blur, halve, slopes
-from huecut.features.pixels import add_surroundings, find_edges
-from huecut.regions.edges.classifier import fitted
-from huecut.regions.edges.context import with_context
-from huecut.regions.edges.features import pair_features
+from huecut.features.pixels import LIGHT, YELLOW
+from huecut.features.products import add_sparse_product, dense_product
+from huecut.regions.edges.classifier import FITTED_PATH, fitted
+from huecut.regions.edges.context import AMONG_SUPERPIXELS, with_context
+from huecut.regions.edges.features import feature_names, pair_features
 from huecut.regions.edges.measuring import superpixel_graph
-from huecut.regions.hierarchy.merging import meeting_steps, merge_regions
+from huecut.regions.edges.region_graph import AREA, PLANES, X
+from huecut.regions.hierarchy import stages
+from huecut.regions.hierarchy.merging import Merger, meeting_steps
 from huecut.regions.superpixels.pyramid import PyramidLevel, halved
-from huecut.regions.superpixels.watershed import superpixels
+from huecut.regions.superpixels.watershed import watershed
 from huecut.runtime.jit import frozen
+from tests.regions.scenes import wrong_pixels
 
 SHAPES = [(1, 1), (1, 9), (8, 1), (2, 2), (13, 30)]
 PHOTO = frozen(data.astronaut()[40:200, 130:330])
@@ -78,29 +84,53 @@ def test_runs(shape):
     np.testing.assert_array_equal(pieces, label(labels, connectivity=1))
 
 
-def test_superpixels_are_a_watershed_from_each_cells_lowest_pixel():
-    relief = np.random.default_rng(3).permutation(256).astype(np.uint8).reshape(16, 16)
-    expected, heap, clock = np.zeros((16, 16), int), [], 0
-    for cell, (top, left) in enumerate(4 * np.argwhere(np.ones((4, 4))), 1):
-        y, x = np.divmod(relief[top : top + 4, left : left + 4].argmin(), 4)
-        expected[top + y, left + x] = cell
-        heapq.heappush(heap, (relief[top + y, left + x], 0, top + y, left + x))
+def test_basins_are_a_watershed_from_the_local_minima():
+    heights = np.random.default_rng(3).permutation(255).reshape(15, 17)
+    relief = np.square((heights + 0.5) / 28, dtype=np.float32)
+    smooth = ndimage.gaussian_filter(relief, 1, mode="nearest", truncate=2.2)
+    expected, heap, clock = np.zeros(relief.shape, int), [], 0
+    for seed, (y, x) in enumerate(np.argwhere(smooth == ndimage.minimum_filter(smooth, 5)), 1):
+        expected[y, x] = seed
+        heapq.heappush(heap, (heights[y, x], 0, y, x))
     while heap:
         level, _, y, x = heapq.heappop(heap)
         for v, u in (y, x - 1), (y, x + 1), (y - 1, x), (y + 1, x):
-            if 0 <= v < 16 and 0 <= u < 16 and not expected[v, u]:
+            if 0 <= v < 15 and 0 <= u < 17 and not expected[v, u]:
                 expected[v, u], clock = expected[y, x], clock + 1
-                heapq.heappush(heap, (max(level, relief[v, u]), clock, v, u))
-    np.testing.assert_array_equal(superpixels(relief, None, 4)[0], expected)
+                heapq.heappush(heap, (max(level, heights[v, u]), clock, v, u))
+    basins, count = watershed(relief, None, 1.0)
+    assert count == expected.max() > 3
+    np.testing.assert_array_equal(basins, expected)
 
 
-def test_each_pixel_gets_its_nearest_word():
-    lab = add_surroundings(find_edges(PHOTO, 1.0)[0], 1.0)
-    words, centers = color_words(lab)
-    distances = np.square(np.moveaxis(lab, 0, 2)[:, :, None] * [1, 2, 2] - centers).sum(axis=3)
-    own = np.take_along_axis(distances, words[..., None], 2)[..., 0]
-    np.testing.assert_allclose(own, distances.min(axis=2), atol=0.1)
-    assert len(np.unique(words)) > 24
+def test_a_mirrored_photo_has_nearly_the_same_superpixels(measured):
+    mirrored = superpixel_graph(PyramidLevel(frozen(PHOTO[:, ::-1]), None))[0][:, ::-1]
+    assert wrong_pixels(mirrored, measured[0]) < 0.06 * mirrored.size
+
+
+def test_the_codebook_tells_colours_apart_and_finds_those_that_go_together():
+    rng = np.random.default_rng(4)
+    owners = np.arange(4000, dtype=np.int32) // 1000
+    kinds = np.choose(owners, [0, 1, rng.integers(2, size=4000), 2])  # dark, light, striped, green
+    lab = np.array([[10, 0, 0], [90, 0, 0], [50, -40, 30]])[kinds] + rng.normal(0, 2, (4000, 3))
+    shares = code_histograms(fit_codebook(np.ascontiguousarray(lab.T, np.float32)), owners, 4)
+    np.testing.assert_allclose(shares.sum(axis=1), 1, atol=1e-5)
+    np.testing.assert_allclose(shares[2], shares[:2].mean(axis=0), atol=0.02)
+    assert np.minimum(shares[0], shares[1]).sum() < 0.01
+    distant = spread_to_companions(shares, np.float32([[0.1, 0.1, 0.7, 0.1]]))[:, CODES:]
+    assert np.minimum(distant[0], distant[1]).sum() > 0.95
+    assert np.minimum(distant[0], distant[3]).sum() < 0.05
+
+
+@pytest.mark.parametrize("rows", [0, 3, 1000])
+def test_products(rows):
+    rng = np.random.default_rng(5)
+    left, right = rng.random((rows, 40), np.float32), rng.random((40, 50), np.float32)
+    left[left < 0.8] = 0
+    np.testing.assert_allclose(dense_product(left, right), left @ right, rtol=1e-5)
+    places, out = np.array(left.nonzero(), np.int32), np.ones((rows, 50), np.float32)
+    add_sparse_product(*places, left[left > 0], right, out)
+    np.testing.assert_allclose(out, 1 + left @ right, rtol=1e-5)
 
 
 def test_merged_sums_are_those_of_the_merged_pixels(measured):
@@ -109,26 +139,36 @@ def test_merged_sums_are_those_of_the_merged_pixels(measured):
     merged, labels = graph.contracted(groups, count), groups[labels - 1] + 1
     found = dict(zip(map(tuple, merged.pairs + 1), merged.lengths * labels.size**0.5, strict=True))
     assert found == pytest.approx(dict(sides(labels)), rel=1e-4)
-    lab = find_edges(PHOTO, 1.0)[0].lab
-    for column, plane in (0, 1 + 0 * lab[0]), (4, lab[0]), (6, lab[2]), (7, lab[0] ** 2):
+    light, _, yellow = np.moveaxis(rgb2lab(PHOTO), 2, 0)
+    for column, plane in (AREA, 1 + 0 * light), (PLANES + LIGHT, light), (PLANES + YELLOW, yellow):
         sums = np.bincount(labels.ravel(), plane.ravel())[1:] / labels.size
-        np.testing.assert_allclose(merged.regions[:, column], sums, rtol=1e-3, atol=1e-5)
+        np.testing.assert_allclose(merged.regions[:, column], sums, rtol=2e-3, atol=1e-4)
     # The normal points from the lower region to the higher.
     left, right = labels[:, :-1], labels[:, 1:]
-    for (a, b), normal in zip(merged.pairs[:50] + 1, merged.borders[:, 0], strict=False):
+    for (a, b), normal in zip(merged.pairs[:50] + 1, merged.steps[:, 0], strict=False):
         net = ((left == a) & (right == b)).sum() - ((left == b) & (right == a)).sum()
         assert normal * labels.size**0.5 == pytest.approx(net, abs=1e-3)
 
 
-def test_the_odds_are_the_quadratic_form(measured):
-    model, features = fitted().boundary, pair_features(measured[1], np.asarray)
-    held = np.clip(features.T, model.low, model.high)
-    points = np.column_stack(
-        [np.ones(len(held)), 2 * (held - model.low) / (model.high - model.low) - 1]
-    )
-    side = points.shape[1]
-    expected = np.einsum("ei,ij,ej->e", points, model.weights[:side, :side], points)
-    np.testing.assert_allclose(model(features), expected, atol=1e-3)
+def test_the_fitted_file_names_the_features_that_each_stage_measures(measured):
+    model, graph = fitted(), measured[1]
+    assert model.local.names == feature_names(graph)
+    graph = stages.in_fine_context(graph, model.local)
+    assert model.fine.names == feature_names(graph)
+    assert model.early.names == stages.EARLY_FEATURES
+    graph = stages.merged_early(stages.judged(graph, model.fine), model.early).graph
+    assert model.coarse.names == feature_names(graph)
+    assert model.late.names == feature_names(stages.in_coarse_context(graph, model.coarse))
+
+
+def test_the_odds_are_the_form_in_the_fitted_file(measured):
+    stored = json.loads(FITTED_PATH.read_text(encoding="utf-8"))["local"]
+    features, held = pair_features(measured[1]), []
+    expected = np.full(len(features), stored["intercept"])
+    for values, entry in zip(features.T, stored["features"].values(), strict=True):
+        held.append(np.clip(values, *entry["range"]) - np.mean(entry["range"]))
+        expected += held[-1] * (entry["weight"] + np.dot(entry["products"], held))
+    np.testing.assert_allclose(fitted().local(features), expected, atol=1e-3)
 
 
 def test_context_closes_a_gap_in_a_contour(measured):
@@ -138,22 +178,26 @@ def test_context_closes_a_gap_in_a_contour(measured):
     contour = np.flatnonzero(inside[:, 0] != inside[:, 1])
     odds = np.full(len(graph.pairs), -6, np.float32)
     odds[contour[3:]] = 2
-    wider = with_context(graph, odds)
-    walk = wider.borders[:, graph.borders.shape[1] + 4] / graph.lengths
-    assert walk[contour[:3]].min() > 2 * np.median(walk)
+    wider = with_context(graph, odds, AMONG_SUPERPIXELS)
+    gaps = wider.borders[:, 1 + wider.border_names.index("far gap")] / graph.lengths
+    assert gaps[contour[:3]].min() > 2 * np.median(gaps)
 
 
 def test_merging_by_a_known_cost_gives_a_tree_that_respects_it(measured):
     labels, graph = measured
     count = len(graph.regions)
-    is_left = graph.regions[:, 2] < 0
+    is_left = graph.regions[:, X] < graph.regions[:, AREA] / 2
     marked = graph._replace(regions=np.column_stack([graph.regions, is_left * graph.regions[:, 0]]))
 
     def cost(now):
         leftness = (now.regions[:, -1] / now.regions[:, 0])[now.pairs]
         return abs(leftness[:, 0] - leftness[:, 1])
 
-    tree = merge_regions(marked, cost)
+    merger = Merger(marked)
+    merger.merge(cost, until=500)
+    assert 0 < len(merger.graph.pairs) <= 500
+    merger.merge(cost)
+    tree = merger.tree()
     assert len(tree.merges) == count - 1
     assert (np.diff(tree.heights) >= 0).all()
     groups = join(tree.merges[: np.searchsorted(tree.heights, 0.5)], count)[0]

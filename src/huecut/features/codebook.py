@@ -1,75 +1,69 @@
-"""Colour words: a few dozen colour classes of the image, whose counts describe its regions."""
+"""A codebook of an image's own colours, whose histograms describe its regions.
+
+Every step is soft, so that a slightly different image gets slightly different histograms.
+"""
+
+from typing import NamedTuple
 
 import numpy as np
 
-from huecut.connectivity.graphs import add_rows
-from huecut.runtime.jit import fast_kernel, kernel
+from huecut.features.products import add_sparse_product, dense_product
 
-WORDS = 32
+CODES = 32
+_CELL = 3.0  # colours are first gathered into cubes of this side
+_SOFTNESS = 2.5  # how far a colour's share spreads among the codes
+_ROUNDS = 6
 _CHROMA_WEIGHT = np.array([[1], [2], [2]], np.float32)
-_SAMPLES, _ROUNDS = 1500, 6
-_SOFTNESS = 9.0  # how far apart two words may be, in weighted Lab, and still share their counts
-_BLOCK = 1024
 
 
-@kernel
-def _nearest(points: np.ndarray, centers: np.ndarray, least: np.ndarray, words: np.ndarray) -> None:
-    for start in range(0, len(words), _BLOCK):
-        first, second, third = points[0][start:], points[1][start:], points[2][start:]
-        for word in range(len(centers)):
-            a, b, c = centers[word, 0], centers[word, 1], centers[word, 2]
-            for i in range(min(_BLOCK, len(first))):
-                distance = (first[i] - a) ** 2 + (second[i] - b) ** 2 + (third[i] - c) ** 2
-                # One minimum finds both: the distance in the high bits, the word in the low.
-                key = np.int32(np.int32(distance * np.float32(16)) * WORDS + word)
-                least[i] = key if word == 0 else min(least[i], key)
-        found = words[start:]
-        for i in range(min(_BLOCK, len(first))):
-            found[i] = least[i] & (WORDS - 1)
+class Codebook(NamedTuple):
+    cells: np.ndarray  # (n,) int32: each colour's row of `shares`
+    shares: np.ndarray  # (cells, CODES) rows that add up to 1
 
 
-def _assign(points: np.ndarray, centers: np.ndarray) -> np.ndarray:
-    words = np.empty(points.shape[1], np.uint8)
-    _nearest(points, centers, np.empty(_BLOCK, np.int32), words)
-    return words
+def fit_codebook(lab: np.ndarray) -> Codebook:
+    """Soft k-means of (3, n) Lab colours. Rare colours count for more than their share."""
+    steps = np.rint(lab * (_CHROMA_WEIGHT / _CELL))
+    lowest = steps.min(axis=1, keepdims=True)
+    steps -= lowest
+    sides = (steps.max(axis=1) + 1).astype(int).tolist()
+    keys = ((steps[0] * sides[1] + steps[1]) * sides[2] + steps[2]).astype(np.intp)
+    counts = np.bincount(keys)
+    occupied = np.flatnonzero(counts > 0)
+    numbers = np.empty(len(counts), np.int32)
+    numbers[occupied] = np.arange(len(occupied))
+    points = np.ones((len(occupied), 4), np.float32)
+    points[:, :3] = np.transpose(np.unravel_index(occupied, sides)) * (_CELL / _SOFTNESS)
+    weighted = points * counts[occupied, None].astype(np.float32) ** 0.75
 
-
-def color_words(lab: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """(H, W) uint8 words of (3, H, W) Lab planes, by k-means, and the (WORDS, 3) centres."""
-    points = lab.reshape(3, -1) * _CHROMA_WEIGHT
-    sample = points[:, :: points.shape[1] // _SAMPLES | 1].copy()
-    rows = np.column_stack([sample.T, np.ones(sample.shape[1], np.float32)]).copy()
-    ranked = np.argsort(sample[0] + 0.7 * sample[1] + 0.4 * sample[2], kind="stable")
-    centers = rows[ranked[(2 * np.arange(WORDS) + 1) * len(rows) // (2 * WORDS)], :3].copy()
+    # The first codes are slices of equal weight, from dark to light.
+    order = np.argsort(points[:, 0] + 0.71 * points[:, 1] + 0.41 * points[:, 2], kind="stable")
+    ends = np.cumsum(weighted[order, 3], dtype=float)
+    shares = np.zeros((CODES, len(points)), np.float32)
+    shares[((ends - weighted[order, 3] / 2) * (CODES / ends[-1])).astype(int), order] = 1
     for _ in range(_ROUNDS):
-        sums = add_rows(rows, _assign(sample, centers).astype(np.int32), WORDS)
-        np.divide(sums[:, :3], sums[:, 3:], out=centers, where=sums[:, 3:] > 0)
-    return _assign(points, centers).reshape(lab.shape[1:]), centers
+        sums = dense_product(shares, weighted) + np.float32(1e-3) * points[0]
+        centers = sums / sums[:, 3:]
+        centers[:, 3] = np.square(centers[:, :3]).sum(axis=1) / -2
+        shares = dense_product(centers, points.T)
+        shares -= shares.max(axis=0)
+        np.exp(np.maximum(shares, -20, out=shares), out=shares)
+        shares /= shares.sum(axis=0)
+    return Codebook(numbers.take(keys), np.ascontiguousarray(shares.T))
 
 
-@fast_kernel
-def _multiply(left: np.ndarray, right: np.ndarray, product: np.ndarray) -> None:
-    for i in range(len(left)):
-        for k in range(len(right)):
-            weight = left[i, k]
-            if weight:
-                for j in range(right.shape[1]):
-                    product[i, j] += weight * right[k, j]
+def code_histograms(codebook: Codebook, owners: np.ndarray, count: int) -> np.ndarray:
+    """(count, CODES) shares of the codes among each owner's colours; owner -1 is nobody."""
+    sums = np.full((count, CODES), 1e-4, np.float32)
+    ones = np.ones(len(owners), np.float32)
+    add_sparse_product(owners, codebook.cells, ones, codebook.shares, sums)
+    return sums / sums.sum(axis=1, keepdims=True)
 
 
-def _product(left: np.ndarray, right: np.ndarray) -> np.ndarray:
-    """`left @ right` for a sparse `left`, without waking BLAS's threads."""
-    product = np.zeros((len(left), right.shape[1]), np.float32)
-    _multiply(np.ascontiguousarray(left), right, product)
-    return product
-
-
-def spread_counts(counts: np.ndarray, centers: np.ndarray) -> np.ndarray:
-    """(n, 2 * WORDS): counts spread to words of like colour, then to words found side by side.
-
-    The second makes the two colours of a zebra one description.
-    """
-    alike = np.exp(np.square(centers[:, None] - centers).sum(axis=2) / (-2 * _SOFTNESS**2))
-    together = _product(counts.T, counts / counts.sum(axis=1, keepdims=True))
-    spreads = [each / (each.sum(axis=1, keepdims=True) + 1e-9) for each in (alike, together)]
-    return _product(counts, np.hstack(spreads) + np.float32(1e-9))
+def spread_to_companions(histograms: np.ndarray, areas: np.ndarray) -> np.ndarray:
+    """(count, 2 * CODES): shares spread to the codes that are found together with their own, in
+    two steps and in eight. A zebra then has one colour."""
+    together = dense_product(histograms.T * areas, histograms)
+    together /= together.sum(axis=1, keepdims=True)
+    spreads = [np.linalg.matrix_power(together, steps) for steps in (2, 8)]
+    return dense_product(histograms, np.hstack(spreads))

@@ -4,86 +4,67 @@ from functools import lru_cache
 
 import numpy as np
 
-from huecut.runtime.jit import fast_kernel
+from huecut.runtime.jit import kernel
 
 
-@fast_kernel
-def _blur(planes: np.ndarray, taps: np.ndarray, line: np.ndarray, out: np.ndarray) -> None:
-    count, height, width = planes.shape
+@kernel
+def _blur(plane: np.ndarray, taps: np.ndarray, line: np.ndarray, out: np.ndarray) -> None:
+    """Each row is blurred down the columns into the padded `line`, and from there along itself."""
+    height, width = plane.shape
     reach = len(taps) - 1
-    middle = line[reach:]
-    for plane in range(count):
-        for y in range(height):
-            row, blurred = planes[plane, y], out[plane, y]
+    for y in range(height):
+        for is_along in range(2):
+            target = out[y] if is_along else line[reach:]
             for x in range(width):
-                middle[x] = taps[0] * row[x]
-            for step in range(1, reach + 1):
+                target[x] = 0
+            for step in range(reach + 1):
+                before = line[reach - step :] if is_along else plane[max(y - step, 0)]
+                after = line[reach + step :] if is_along else plane[min(y + step, height - 1)]
                 tap = taps[step]
-                above = planes[plane, max(y - step, 0)]
-                below = planes[plane, min(y + step, height - 1)]
                 for x in range(width):
-                    middle[x] += tap * (above[x] + below[x])
+                    target[x] += tap * (before[x] + after[x])
             for step in range(reach):
-                line[step], middle[width + step] = middle[0], middle[width - 1]
-            for x in range(width):
-                blurred[x] = taps[0] * middle[x]
-            for step in range(1, reach + 1):
-                tap, left, right = taps[step], line[reach - step :], line[reach + step :]
-                for x in range(width):
-                    blurred[x] += tap * (left[x] + right[x])
+                line[step], line[reach + width + step] = line[reach], line[reach + width - 1]
 
 
 @lru_cache(64)
 def _taps(sigma: float) -> np.ndarray:
+    """From the middle outward. The middle tap is halved, as it is applied twice."""
     taps = np.exp(-0.5 * (np.arange(int(2.2 * sigma + 0.5) + 1) / sigma) ** 2)
-    return (taps / (2 * taps.sum() - 1)).astype(np.float32)
+    taps[0] /= 2
+    return (taps / (2 * taps.sum())).astype(np.float32)
 
 
 def blur(planes: np.ndarray, sigma: float, out: np.ndarray) -> np.ndarray:
     """Gaussian blur into `out`, with the edge pixels repeated."""
     taps = _taps(sigma)
-    _blur(planes, taps, np.empty(planes.shape[2] + 2 * len(taps), np.float32), out)
+    line = np.empty(planes.shape[2] + 2 * len(taps), np.float32)
+    for plane, blurred in zip(planes, out, strict=True):
+        _blur(plane, taps, line, blurred)
     return out
-
-
-@fast_kernel
-def _slopes(planes: np.ndarray, gain: np.float32, out: np.ndarray) -> None:
-    count, height, width = planes.shape
-    for plane in range(count):
-        for y in range(height):
-            row, dx, dy = planes[plane, y], out[0, plane, y], out[1, plane, y]
-            above, below = planes[plane, max(y - 1, 0)], planes[plane, min(y + 1, height - 1)]
-            for x in range(width):
-                dy[x] = gain * (below[x] - above[x])
-            for x in range(width - 2):
-                dx[x + 1] = gain * (row[x + 2] - row[x])
-            dx[0] = gain * (row[min(1, width - 1)] - row[0])
-            dx[width - 1] = gain * (row[width - 1] - row[max(width - 2, 0)])
 
 
 def slopes(planes: np.ndarray, length: float, out: np.ndarray) -> np.ndarray:
     """(2, planes, H, W): each plane's rise over `length` pixels, along x and y, in `out`."""
-    out = out.reshape(2, *planes.shape)
-    _slopes(planes, np.float32(length / 2), out)
+    height, width = planes.shape[1:]
+    dx, dy = out = out.reshape(2, *planes.shape)
+    flat = planes.reshape(-1)  # One long subtraction is quickest; the edges are then mended.
+    for rise, step in (dx, 1), (dy, width):
+        np.subtract(flat[2 * step :], flat[: -2 * step], out=rise.reshape(-1)[step:-step])
+    for rise, values, side in (dx.mT, planes.mT, width), (dy, planes, height):
+        rise[:, 0] = values[:, min(1, side - 1)] - values[:, 0]
+        rise[:, -1] = values[:, -1] - values[:, max(side - 2, 0)]
+    out *= np.float32(length / 2)
     return out
-
-
-@fast_kernel
-def _halve(planes: np.ndarray, out: np.ndarray) -> None:
-    count, height, width = planes.shape
-    for plane in range(count):
-        for y in range(out.shape[1]):
-            upper, lower = planes[plane, 2 * y], planes[plane, min(2 * y + 1, height - 1)]
-            row = out[plane, y]
-            row[len(row) - 1] = (upper[width - 1] + lower[width - 1]) / 2
-            for x in range(width // 2):
-                total = upper[2 * x] + upper[2 * x + 1] + lower[2 * x] + lower[2 * x + 1]
-                row[x] = np.float32(0.25) * total
 
 
 def halve(planes: np.ndarray) -> np.ndarray:
     """Means of 2 x 2 blocks; an odd last row or column stands for two."""
     count, height, width = planes.shape
-    out = np.empty((count, (height + 1) // 2, (width + 1) // 2), np.float32)
-    _halve(planes, out)
+    rows = np.empty((count, (height + 1) // 2, width + width % 2), np.float32)
+    np.add(planes[:, :-1:2], planes[:, 1::2], out=rows[:, : height // 2, :width])
+    rows[:, height // 2 :, :width] = 2 * planes[:, -1:]
+    rows[..., -1] = rows[..., width - 1]
+    out = rows[..., ::2] + rows[..., 1::2]
+    out *= np.float32(0.25)
     return out

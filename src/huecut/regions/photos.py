@@ -3,13 +3,11 @@
 import numpy as np
 
 from huecut.connectivity.graphs import distinct_pairs, join, largest_of_each
-from huecut.connectivity.runs import connected_components, encode
-from huecut.regions.edges.classifier import Fitted, fitted
-from huecut.regions.edges.context import with_context
-from huecut.regions.edges.features import pair_features
+from huecut.connectivity.runs import Runs, connected_components, encode
+from huecut.regions.edges.classifier import fitted
 from huecut.regions.edges.measuring import superpixel_graph
-from huecut.regions.edges.region_graph import RegionGraph
-from huecut.regions.hierarchy.merging import Tree, meeting_steps, merge_regions
+from huecut.regions.hierarchy.merging import Tree, meeting_steps
+from huecut.regions.hierarchy.stages import merge_superpixels
 from huecut.regions.hierarchy.tree import Leaves
 from huecut.regions.superpixels.pyramid import PyramidLevel, enlarged, halved
 from huecut.runtime.jit import frozen
@@ -23,8 +21,16 @@ def photo_leaves(level: PyramidLevel) -> Leaves:
     while levels[-1].rgb.size > 3 * _WORKING_PIXELS:
         levels.append(halved(levels[-1]))
     labels, graph = superpixel_graph(_without_tint(levels[-1]))
-    tree = merge_superpixels(graph, fitted())
-    return _leaves(enlarged(labels.astype(np.uint16), levels), tree, len(graph.regions))
+    tree, count = merge_superpixels(graph, fitted()), len(graph.regions)
+    runs, values = encode(enlarged(labels, levels))
+    if len(levels) == 1 and level.valid is None:
+        owners, pairs, superpixel_of = values - 1, graph.pairs, np.arange(count, dtype=np.int32)
+    else:
+        owners, pairs, superpixel_of = _connected(runs, values - 1, tree, count)
+    steps = meeting_steps(tree, count, superpixel_of.take(pairs))
+    order = np.argsort(steps, kind="stable")
+    heights = np.append(tree.heights, tree.heights.max(initial=0))[steps[order]]
+    return Leaves(runs, owners, len(superpixel_of), pairs[order], heights)
 
 
 def _without_tint(level: PyramidLevel) -> PyramidLevel:
@@ -46,19 +52,15 @@ def _without_tint(level: PyramidLevel) -> PyramidLevel:
     return level._replace(rgb=frozen(level.rgb[..., [channel] * 3]))
 
 
-def merge_superpixels(graph: RegionGraph, constants: Fitted) -> Tree:
-    """The hierarchy, with the default cut at height 0."""
-    if len(graph.pairs):
-        graph = with_context(graph, pair_features(graph, constants.boundary))
-    tree = merge_regions(graph, lambda now: pair_features(now, constants.merge))
-    return tree._replace(heights=tree.heights - constants.cut)
-
-
-def _leaves(labels: np.ndarray, tree: Tree, count: int) -> Leaves:
+def _connected(
+    runs: Runs, superpixels: np.ndarray, tree: Tree, count: int
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Refining and masking may split a superpixel, or part two that touched. So each keeps its
-    largest piece, the rest join the neighbour most akin, and only real contacts can merge."""
-    runs, values = encode(labels)
-    pieces = connected_components(runs, values - 1)
+    largest piece, the rest join the neighbour most akin, and only real contacts can merge.
+
+    Returns each run's leaf, the pairs of leaves that touch, and each leaf's superpixel.
+    """
+    pieces = connected_components(runs, superpixels)
     touching = distinct_pairs(pieces.touching)[0]
     largest = largest_of_each(pieces.labels, pieces.areas)
     largest = largest[largest >= 0]
@@ -70,8 +72,4 @@ def _leaves(labels: np.ndarray, tree: Tree, count: int) -> Leaves:
 
     superpixel_of = np.zeros(leaves, np.int32)  # A leaf with no anchor is an island.
     superpixel_of[leaf_of[largest]] = pieces.labels[largest]
-    pairs = distinct_pairs(leaf_of.take(touching))[0]
-    steps = meeting_steps(tree, count, superpixel_of.take(pairs))
-    order = np.argsort(steps, kind="stable")
-    heights = np.append(tree.heights, tree.heights.max(initial=0))[steps[order]]
-    return Leaves(runs, leaf_of.take(pieces.of_run), leaves, pairs[order], heights)
+    return leaf_of.take(pieces.of_run), distinct_pairs(leaf_of.take(touching))[0], superpixel_of

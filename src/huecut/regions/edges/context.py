@@ -1,110 +1,100 @@
-"""PixelFeatures from the whole image, found by letting values diffuse through weak borders.
+"""Evidence of closed shapes, found by letting values diffuse through weak borders.
 
 A faint stretch of a closed contour then stands out, and a strong edge that parts nothing fades.
 It does the work of normalised cuts' eigenvectors at a small part of their cost.
 """
 
-from functools import cache
-from typing import Any
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
-from huecut.regions.edges.region_graph import HISTOGRAMS, RegionGraph
-from huecut.runtime.jit import fast_kernel
-from huecut.runtime.threads import both
+from huecut.features.products import add_sparse_product
+from huecut.regions.edges.features import squared_distances
+from huecut.regions.edges.region_graph import HISTOGRAM_NAMES, HISTOGRAMS, RegionGraph, X, Y
+from huecut.runtime.threads import parallel_map
 
-_WALKS = 32
-
-
-@fast_kernel
-def _diffuse(
-    values: np.ndarray,
-    earlier: np.ndarray,
-    pairs: np.ndarray,
-    shares: np.ndarray,
-    kept: np.ndarray,
-    momentum: np.float32,
-    steps: int,
-) -> None:
-    """An even number of steps, in place. `earlier` holds the values of the step before."""
-    for _ in range(steps):
-        for r in range(len(values)):
-            for k in range(values.shape[1]):
-                earlier[r, k] = kept[r] * values[r, k] - momentum * earlier[r, k]
-        for e in range(len(pairs)):
-            for side in range(2):
-                to, source = np.uint32(pairs[e, side]), np.uint32(pairs[e, 1 - side])
-                share = shares[e, side]
-                for k in range(values.shape[1]):
-                    earlier[to, k] += share * values[source, k]
-        values, earlier = earlier, values
+_LOOKS = (HISTOGRAMS[:4] - HISTOGRAMS[0]).astype(np.uint32)  # the first three histograms
 
 
-@fast_kernel
-def _distances(values: np.ndarray, pairs: np.ndarray, out: np.ndarray) -> None:
-    for e in range(len(pairs)):
-        total = np.float32(0)
-        for k in range(values.shape[1]):
-            total += (values[pairs[e, 0], k] - values[pairs[e, 1], k]) ** 2
-        out[e] = np.sqrt(total)
+class Diffusion(NamedTuple):
+    name: str
+    # A border lets through its length times expit(sharpness * (threshold - its log odds)).
+    sharpness: float
+    threshold: float
+    hold: float  # how strongly a region keeps to its first values, for its area
+    steps: int
+    momentum: float  # makes a step go several times as far
+    waves: int = 0  # what diffuses: this many cosine waves across the image, or else histograms
 
 
-def _gaps(values: np.ndarray, pairs: np.ndarray) -> np.ndarray:
-    out = np.empty(len(pairs), np.float32)
-    _distances(np.ascontiguousarray(values), pairs, out)
-    return out
+AMONG_SUPERPIXELS = (
+    Diffusion("far", 3, -3.5, 0.3, 24, 0.7, waves=32),
+    Diffusion("near", 1.5, -2.5, 5, 10, 0.5, waves=32),
+    Diffusion("near", 1.5, -2.5, 10, 6, 0.2),
+)
+AMONG_REGIONS = (
+    Diffusion("coarse far", 2, -2.3, 0.5, 24, 0.7, waves=32),
+    Diffusion("coarse near", 1.5, -2, 5, 8, 0.4),
+)
+
+
+def with_context(
+    graph: RegionGraph, log_odds: np.ndarray, diffusions: tuple[Diffusion, ...]
+) -> RegionGraph:
+    """The graph with more features, made from each border's log odds of parting two things."""
+    features: dict[str, np.ndarray] = {}
+    for gaps in parallel_map(partial(_gaps, graph, np.clip(log_odds, -8, 4)), diffusions):
+        features |= gaps
+    return graph.with_features(features)
+
+
+def with_strength(graph: RegionGraph, log_odds: np.ndarray, name: str) -> RegionGraph:
+    """The graph with the log odds themselves, in two forms: a merged border's mean of the first
+    tells of its strongest stretch, and of the second, its weakest."""
+    root = np.exp(np.clip(log_odds, -8, 4) / 2)
+    return graph.with_features({f"{name} strength": root, f"{name} weakness": 0.1 / root})
+
+
+def _gaps(graph: RegionGraph, log_odds: np.ndarray, how: Diffusion) -> dict[str, np.ndarray]:
+    """The differences that remain across each border."""
+    if how.waves:
+        values = _diffused(graph, log_odds, how, _waves(graph, how.waves))
+        bounds = np.array([0, how.waves], np.uint32)
+        gaps = np.sqrt(squared_distances(values, graph.pairs, bounds)[:, 0])
+        usual = (gaps * graph.lengths).sum() / graph.lengths.sum() + 1e-9
+        return {f"{how.name} gap": gaps / 3, f"relative {how.name} gap": 0.3 * gaps / usual}
+    looks = graph.regions[:, HISTOGRAMS[0] : HISTOGRAMS[3]] / graph.regions[:, :1]
+    values = np.sqrt(np.abs(_diffused(graph, log_odds, how, looks)))
+    gaps = np.sqrt(squared_distances(values, graph.pairs, _LOOKS)).T
+    return {f"{how.name} gap in {name}": gaps[k] for k, name in enumerate(HISTOGRAM_NAMES[:3])}
 
 
 def _diffused(
-    graph: RegionGraph,
-    values: np.ndarray,
-    openness: np.ndarray,
-    inertia: float,
-    stages: tuple[int, ...],
-    momentum: float = 0,
-) -> list[np.ndarray]:
-    """`values` after each of `stages` more steps. Momentum makes a step go several times as far."""
-    weights, own = graph.lengths * openness, inertia * np.sqrt(graph.regions[:, 0])
-    totals = own + np.bincount(graph.pairs.ravel(), weights.repeat(2), len(own))
-    shares = ((1 + momentum) * weights[:, None] / totals.take(graph.pairs)).astype(np.float32)
-    kept = ((1 + momentum) * own / totals).astype(np.float32)
-    earlier, found = values.copy(), []
-    for steps in stages:
-        values = values.copy()
-        _diffuse(values, earlier, graph.pairs, shares, kept, np.float32(momentum), steps)
-        found.append(values)
-    return found
+    graph: RegionGraph, log_odds: np.ndarray, how: Diffusion, first: np.ndarray
+) -> np.ndarray:
+    """Each step sets a region to the weighted mean of its neighbours and its own `first` values."""
+    rows, columns = graph.pairs.ravel(), graph.pairs[:, ::-1].ravel()
+    passed = (graph.lengths / (1 + np.exp(how.sharpness * (log_odds - how.threshold)))).repeat(2)
+    held = how.hold * graph.regions[:, 0]
+    shares = ((1 + how.momentum) / (held + np.bincount(rows, passed, len(held)))).astype(np.float32)
+    passed *= shares.take(rows)
+    own, values, earlier = first * (held * shares)[:, None], first, first.copy()
+    for _ in range(how.steps):
+        earlier *= np.float32(-how.momentum)
+        earlier += own
+        add_sparse_product(rows, columns, passed, values, earlier)
+        values, earlier = earlier, values
+    return values
 
 
-@cache
-def _noise() -> np.ndarray:
-    return np.random.RandomState(0).standard_normal((4096, _WALKS)).astype(np.float32)
-
-
-def _sigmoid(x: np.ndarray) -> np.ndarray:
-    return 1 / (1 + np.exp(-np.clip(x, -20, 20)))
-
-
-def with_context(graph: RegionGraph, odds: np.ndarray) -> RegionGraph:
-    """The graph with more border cues, made from each border's log `odds` of parting two things."""
-    odds = np.clip(odds, -8, 4)
-    cues = [_sigmoid(odds), np.exp(odds / 2), np.exp(-odds / 2) / 10]
-    noise = _noise().take(np.arange(len(graph.regions)), axis=0, mode="wrap")
-    sharp, soft = _sigmoid(-3 * (odds + 3.5)), _sigmoid(-1.5 * (odds + 2.5))
-
-    def walks(openness: np.ndarray, inertia: float, *pace: Any) -> list[np.ndarray]:
-        ends = _diffused(graph, noise, openness, inertia, *pace)
-        gaps = [_gaps(walk, graph.pairs) for walk in ends]
-        return [0.3 * gap / (gap.mean() + 1e-9) for gap in gaps]
-
-    def looks() -> list[np.ndarray]:
-        """The differences that remain once colour and texture have spread within things."""
-        sums = np.hstack([graph.regions[:, HISTOGRAMS[1] :], graph.regions[:, 4:8]])
-        spread = _diffused(graph, sums / graph.regions[:, :1], soft, 0.1, (8,))[0]
-        parts = *np.hsplit(np.sqrt(spread[:, :-4]), 3), spread[:, -4:-3], spread[:, -3:-1]
-        return [_gaps(part, graph.pairs) for part in parts]
-
-    far, near = both(
-        lambda: walks(sharp, 0.01, (10, 16), 0.65), lambda: walks(soft, 0.1, (14,), 0.55) + looks()
+def _waves(graph: RegionGraph, count: int) -> np.ndarray:
+    """(regions, count) the longest cosine waves across the image, at each region's centre."""
+    orders = np.arange(8, dtype=np.float32)
+    along_x, along_y = (
+        np.cos(np.pi * graph.regions[:, axis, None] / graph.regions[:, :1] * orders)
+        for axis in (X, Y)
     )
-    return graph.with_cues(cues + far + near)
+    longest = np.argsort(np.add.outer(orders**2, orders**2), axis=None, kind="stable")
+    i, j = np.divmod(longest[1 : count + 1], len(orders))
+    return along_x.take(i, axis=1) * along_y.take(j, axis=1)

@@ -1,138 +1,121 @@
-"""The numbers that describe a pair of touching regions. `region_graph` names the columns."""
-
-from collections.abc import Callable
+"""The numbers that describe a pair of touching regions. All are logarithms."""
 
 import numpy as np
 
-from huecut.regions.edges.region_graph import HISTOGRAMS, RegionGraph
-from huecut.runtime.jit import fast_kernel
-from huecut.runtime.threads import parallel_map
+from huecut.features.pixels import CHROMA_EDGE, EDGE, GRAIN, LEVEL, LIGHT, RED, SLANT, YELLOW
+from huecut.regions.edges.region_graph import (
+    AREA,
+    FRAME,
+    HISTOGRAM_NAMES,
+    HISTOGRAMS,
+    PLANES,
+    RegionGraph,
+)
+from huecut.runtime.jit import fast_kernel, kernel
 
-# A region's traits. The first `_POSITIVE` are features as logarithms.
-_AREA, _OUTLINE, _LIGHT_SPREAD, _COLOR_SPREAD, _FINE, _GRAIN, _TINT, _WIDE, _STRIPES = range(9)
-_LEVEL, _SLANT, _LIGHT, _RED, _YELLOW, _X, _Y = range(9, 16)
-_POSITIVE = 9
-# A border's columns; the steps are three each.
-_FINE_STEP, _WIDE_STEP, _LENGTH, _LEVEL_LENGTH, _FIRST_CUE = 2, 5, 8, 9, 10
-# Rows of features: those that are not logarithms, the smaller region's traits, the larger's, and
-# comparisons of the two. Then one for each histogram, and one for each of the border's cues.
-_SMALLER, _LARGER, _COMPARISONS, _DISTANCES = 5, 14, 23, 39
-_BOUNDS = (HISTOGRAMS - HISTOGRAMS[0]).astype(np.uint64)
-_WORTH_TWO_THREADS = 1500  # pairs
-_ONE, _TINY = np.float32(1), np.float32(0.02)
+# What is said of each region of the pair. The last is its perimeter until the pair is known.
+_TRAITS = (
+    *("area", "outline", "edges", "grain", "chroma edges", "stripes", "lightness", "darkness"),
+    "share of the border",
+)
+# What is compared between the two, by its squared distance; and its columns in a descriptor.
+_COMPARED = ("lightness", "chroma", "saturation", "direction", "grain", *HISTOGRAM_NAMES)
+_BOUNDS = np.append([0, 1, 3, 5, 7], HISTOGRAMS - HISTOGRAMS[0] + 8).astype(np.uint32)
+_STEPS = ("straightness", "lightness step", "chroma step", "texture step", "length")
+_NAMES = (
+    *(f"{side}'s {trait}" for side in ("smaller", "larger") for trait in _TRAITS),
+    *(f"difference in {name}" for name in _COMPARED),
+    *_STEPS,
+)
+_TRAIT_COUNT, _COMPARED_COUNT = len(_TRAITS), len(_COMPARED)
+_FIRST_BIN, _FIRST_STEP, _FIRST_MEAN = int(HISTOGRAMS[0]), len(_NAMES) - len(_STEPS), len(_NAMES)
+_FLOOR = np.float32(0.02)  # added before the logarithm: less than this is as good as nothing
+
+
+def feature_names(graph: RegionGraph) -> tuple[str, ...]:
+    return *_NAMES, *graph.border_names
 
 
 @fast_kernel
-def _describe(
-    regions: np.ndarray,
-    pairs: np.ndarray,
-    borders: np.ndarray,
-    first: int,
-    perimeters: np.ndarray,
-    traits: np.ndarray,
-    roots: np.ndarray,
-) -> None:
-    """Fill in each region's perimeter, its traits, and the roots of its histograms' shares."""
+def _distances(values: np.ndarray, pairs: np.ndarray, bounds: np.ndarray, out: np.ndarray) -> None:
     for e in range(len(pairs)):
-        perimeters[pairs[e, 0]] += borders[e, _LENGTH]
-        perimeters[pairs[e, 1]] += borders[e, _LENGTH]
+        i, j = np.uint32(pairs[e, 0]), np.uint32(pairs[e, 1])
+        for block in range(len(bounds) - 1):
+            total = np.float32(0)
+            for k in range(bounds[block], bounds[block + 1]):
+                step = values[i, k] - values[j, k]
+                total += step * step
+            out[e, block] = total
+
+
+def squared_distances(values: np.ndarray, pairs: np.ndarray, bounds: np.ndarray) -> np.ndarray:
+    """(pairs, blocks) between rows of `values`, whose columns the uint32 `bounds` part."""
+    out = np.empty((len(pairs), len(bounds) - 1), np.float32)
+    _distances(values, pairs, bounds, out)
+    return out
+
+
+@kernel
+def _describe(
+    regions: np.ndarray, perimeters: np.ndarray, traits: np.ndarray, descriptors: np.ndarray
+) -> None:
     for r in range(len(regions)):
-        sums, own = regions[r], traits[r]
-        area, frame, share = sums[0], sums[1], _ONE / sums[0]
-        light, red, yellow = sums[4] * share, sums[5] * share, sums[6] * share
-        light2, chroma2, fine, level, slant = sums[7], sums[8], sums[9], sums[10], sums[11]
-        grain, tint, wide = sums[12], sums[13], sums[14]
-        own[_AREA] = area
-        own[_OUTLINE] = (perimeters[r] + frame) * np.sqrt(share)
-        own[_LIGHT_SPREAD] = abs(light2 * share - light * light) + 1
-        own[_COLOR_SPREAD] = abs(chroma2 * share - red * red - yellow * yellow) + 0.5
-        own[_FINE], own[_GRAIN] = fine * share + 0.05, grain * share + 0.05
-        own[_TINT], own[_WIDE] = tint * share + 0.05, wide * share + 0.1
-        own[_LEVEL], own[_SLANT] = level * share / own[_FINE], slant * share / own[_FINE]
-        own[_STRIPES] = np.sqrt(own[_LEVEL] ** 2 + own[_SLANT] ** 2) + 0.1
-        own[_LIGHT], own[_RED], own[_YELLOW] = light, red, yellow
-        own[_X], own[_Y] = sums[2] * share, sums[3] * share
-        counts, root = sums[first:], roots[r]
-        for k in range(len(root)):
-            root[k] = np.sqrt(counts[k] * share)
+        sums, own, compared = regions[r], traits[r], descriptors[r]
+        share = np.float32(1) / sums[AREA]
+        light, edges = sums[PLANES + LIGHT] * share, sums[PLANES + EDGE] * share + 0.05
+        grain = sums[PLANES + GRAIN] * share + 0.03
+        level, slant = sums[PLANES + LEVEL] * share / edges, sums[PLANES + SLANT] * share / edges
+        own[0], own[1] = 1000 * sums[AREA], (perimeters[r] + sums[FRAME]) * np.sqrt(share)
+        own[2], own[3], own[4] = edges, grain, sums[PLANES + CHROMA_EDGE] * share + 0.03
+        own[5], own[6] = np.sqrt(level * level + slant * slant) + 0.1, light + 30
+        own[7], own[8] = 130 - light, perimeters[r] / 10
+        red, yellow = sums[PLANES + RED] * share / 5, sums[PLANES + YELLOW] * share / 5
+        shade = 60 / (light + 16)  # Chroma relative to lightness is the same in shade.
+        compared[0], compared[1], compared[2] = light / 10, red, yellow
+        compared[3], compared[4] = red * shade, yellow * shade
+        compared[5], compared[6], compared[7] = 2 * level, 2 * slant, 2 * np.log(grain)
+        counts, roots = sums[_FIRST_BIN:], compared[8:]
+        for k in range(len(roots)):  # for Hellinger's distance
+            roots[k] = np.sqrt(counts[k] * share)
 
 
-@fast_kernel
-def _norm(x: float, y: float) -> float:
-    return np.sqrt(x * x + y * y)
-
-
-@fast_kernel
-def _compare(
+@kernel
+def _assemble(
     pairs: np.ndarray,
-    borders: np.ndarray,
-    perimeters: np.ndarray,
     traits: np.ndarray,
-    roots: np.ndarray,
-    bounds: np.ndarray,
+    distances: np.ndarray,
+    steps: np.ndarray,
+    borders: np.ndarray,
     out: np.ndarray,
 ) -> None:
     for e in range(len(pairs)):
-        i, j = np.uint32(pairs[e, 0]), np.uint32(pairs[e, 1])
-        if traits[i, _AREA] > traits[j, _AREA]:
-            i, j = j, i
-        small, large, border = traits[i], traits[j], borders[e]
-        mean = _ONE / border[_LENGTH]
-        out[0, e], out[1, e], out[2, e] = small[_LEVEL], large[_LEVEL], border[_LEVEL_LENGTH] * mean
-        out[3, e], out[4, e] = small[_LIGHT], large[_LIGHT]
-        for k in range(_POSITIVE):
-            out[_SMALLER + k, e], out[_LARGER + k, e] = small[k], large[k]
-
-        row = _COMPARISONS
-        a1, b1, a2, b2 = small[_RED], small[_YELLOW], large[_RED], large[_YELLOW]
-        shade1, shade2 = 60 / (small[_LIGHT] + 16), 60 / (large[_LIGHT] + 16)
-        apart = (small[_X] - large[_X]) ** 2 + (small[_Y] - large[_Y]) ** 2
-        out[row, e] = border[_LENGTH] / perimeters[i]
-        out[row + 1, e] = border[_LENGTH] / perimeters[j]
-        out[row + 2, e] = border[_LENGTH]
-        out[row + 3, e] = apart / (small[_AREA] + large[_AREA]) + _TINY
-        out[row + 4, e] = _norm(border[0], border[1]) * mean + 0.1  # how straight the border is
-        out[row + 5, e] = abs(small[_LIGHT] - large[_LIGHT]) + 1
-        out[row + 6, e] = _norm(a1 - a2, b1 - b2) + 0.5
-        # Differences of colour that shade cannot explain: relative to lightness, and of hue.
-        out[row + 7, e] = _norm(a1 * shade1 - a2 * shade2, b1 * shade1 - b2 * shade2) + 0.5
-        out[row + 8, e] = abs(a1 * b2 - b1 * a2) / (_norm(a1, b1) + _norm(a2, b2) + _ONE) + 0.2
-        out[row + 9, e] = _norm(small[_LEVEL] - large[_LEVEL], small[_SLANT] - large[_SLANT]) + 0.05
-        for k, trait in enumerate((_GRAIN, _WIDE)):
-            change = abs(small[trait] - large[trait]) / (small[trait] + large[trait])
-            out[row + 10 + k, e] = change + _TINY
+        length, swapped = borders[e, 0], traits[pairs[e, 0], 0] > traits[pairs[e, 1], 0]
+        for side in range(2):
+            r, first = np.uint32(pairs[e, side ^ swapped]), side * _TRAIT_COUNT
+            for k in range(_TRAIT_COUNT - 1):
+                out[e, first + k] = traits[r, k]
+            out[e, first + _TRAIT_COUNT - 1] = length / traits[r, _TRAIT_COUNT - 1]
+        for k in range(_COMPARED_COUNT):
+            out[e, 2 * _TRAIT_COUNT + k] = distances[e, k]
         # Steps that keep their sign along the border mark an object; those of texture cancel.
-        for k, step in enumerate((_FINE_STEP, _WIDE_STEP)):
-            out[row + 12 + 2 * k, e] = abs(border[step]) * mean + 0.05
-            out[row + 13 + 2 * k, e] = _norm(border[step + 1], border[step + 2]) * mean + _TINY
-
-        row = _DISTANCES
-        for k in range(len(bounds) - 1):
-            shared = np.float32(0)
-            for column in range(bounds[k], bounds[k + 1]):
-                shared += roots[i, column] * roots[j, column]
-            out[row + k, e] = abs(_ONE - shared) + np.float32(0.005)  # squared Hellinger distance
-        row += len(bounds) - 1
-        for k in range(len(border) - _FIRST_CUE):
-            out[row + k, e] = border[_FIRST_CUE + k] * mean + _TINY
+        mean, step = np.float32(1) / length, steps[e]
+        out[e, _FIRST_STEP] = np.sqrt(step[0] * step[0] + step[1] * step[1]) * mean + 0.1
+        out[e, _FIRST_STEP + 1] = abs(step[2]) * mean + 0.5
+        out[e, _FIRST_STEP + 2] = np.sqrt(step[3] * step[3] + step[4] * step[4]) * mean + 0.2
+        out[e, _FIRST_STEP + 3] = abs(step[5]) * mean + 0.05
+        out[e, _FIRST_STEP + 4] = 100 * length
+        for k in range(borders.shape[1] - 1):
+            out[e, _FIRST_MEAN + k] = borders[e, k + 1] * mean
 
 
-def pair_features(graph: RegionGraph, use: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
-    """`use` of the pairs' (features, pairs) float32, in halves if many, joined again."""
-    regions, pairs, borders = graph
-    perimeters = np.zeros(len(regions), np.float32)
-    traits = np.empty((len(regions), _Y + 1), np.float32)
-    roots = np.empty((len(regions), _BOUNDS[-1]), np.float32)
-    _describe(*graph, HISTOGRAMS[0], perimeters, traits, roots)
-    count = _DISTANCES + len(_BOUNDS) - 1 + borders.shape[1] - _FIRST_CUE
-
-    def use_piece(piece: slice) -> np.ndarray:
-        out = np.empty((count, len(pairs[piece])), np.float32)
-        _compare(pairs[piece], borders[piece], perimeters, traits, roots, _BOUNDS, out)
-        np.log(out[_SMALLER:], out=out[_SMALLER:])
-        return use(out)
-
-    if len(pairs) < _WORTH_TWO_THREADS:
-        return use_piece(np.s_[:])
-    halves = np.s_[: len(pairs) // 2], np.s_[len(pairs) // 2 :]
-    return np.concatenate(parallel_map(use_piece, halves), axis=-1)
+def pair_features(graph: RegionGraph) -> np.ndarray:
+    """(pairs, features) float32, in the order of `feature_names`."""
+    regions, pairs, steps, borders, names = graph
+    perimeters = np.bincount(pairs.ravel(), graph.lengths.repeat(2), len(regions))
+    traits = np.empty((len(regions), _TRAIT_COUNT), np.float32)
+    descriptors = np.empty((len(regions), _BOUNDS[-1]), np.float32)
+    _describe(regions, perimeters, traits, descriptors)
+    out = np.empty((len(pairs), _FIRST_MEAN + len(names)), np.float32)
+    _assemble(pairs, traits, squared_distances(descriptors, pairs, _BOUNDS), steps, borders, out)
+    out += _FLOOR
+    return np.log(out, out=out)

@@ -1,154 +1,184 @@
 """From a photo's pixels to the graph of its superpixels. `region_graph` names the columns."""
 
+from typing import NamedTuple
+
 import numpy as np
 
-from huecut.connectivity.graphs import distinct_pairs
-from huecut.connectivity.runs import encode
-from huecut.features.codebook import color_words, spread_counts
-from huecut.features.pixels import PixelFeatures, add_surroundings, find_edges
-from huecut.regions.edges.region_graph import HISTOGRAMS, RegionGraph
+from huecut.connectivity.graphs import add_rows, distinct_pairs
+from huecut.features.codebook import Codebook, code_histograms, fit_codebook, spread_to_companions
+from huecut.features.pixels import (
+    CHROMA_EDGE,
+    EDGE,
+    GRAIN,
+    LEVEL,
+    RED,
+    TEXTURE_BINS,
+    WIDE_EDGES,
+    YELLOW,
+    WideFeatures,
+    fine_features,
+    texture_bins,
+    wide_features,
+)
+from huecut.regions.edges.region_graph import AREA, FRAME, HISTOGRAMS, PLANES, RegionGraph, X, Y
 from huecut.regions.superpixels.pyramid import PyramidLevel, filled
-from huecut.regions.superpixels.watershed import superpixels
-from huecut.runtime.jit import fast_kernel
+from huecut.regions.superpixels.watershed import group_basins, watershed
+from huecut.runtime.jit import kernel
 from huecut.runtime.threads import both
 
 _USUAL_PIXELS, _LEAST_SCALE = 481 * 321, 0.4
-_CELL = 10
-_BORDER_COLUMNS = 21
+_SUPERPIXEL_COST = 200.0  # see `group_basins`; this leaves about 1,400
+_BORDER_NAMES = (
+    *("edge along the border", "edge", "grain", "chroma edge", "gaps", "edge above those nearby"),
+    *WIDE_EDGES,
+)
+_FIRST_BIN = int(HISTOGRAMS[0])
+_PLANES, _WIDE_EDGES = 8, len(WIDE_EDGES)
+
+
+class _Sides(NamedTuple):
+    """Where different labels meet. Side 2p is right of pixel p, and side 2p + 1 below it."""
+
+    sides: np.ndarray
+    pairs: np.ndarray  # the distinct pairs of labels, from 0
+    rows: np.ndarray  # each side's row of `pairs`
 
 
 def superpixel_graph(level: PyramidLevel) -> tuple[np.ndarray, RegionGraph]:
-    """(H, W) superpixels from 1, and their graph, in which each is its label less one."""
+    """(H, W) uint16 superpixels from 1, and their graph, in which each is its label less one."""
     scale = max(_LEAST_SCALE, (level.rgb.size / 3 / _USUAL_PIXELS) ** 0.5)
-    cues, relief = find_edges(filled(level), scale)
-    (labels, count), (words, centers) = both(
-        lambda: superpixels(relief, level.valid, round(_CELL * scale)),
-        lambda: color_words(add_surroundings(cues, scale)),
+    fine = fine_features(filled(level), scale)
+
+    def surroundings() -> tuple[WideFeatures, np.ndarray, Codebook]:
+        wide = wide_features(fine, scale)
+        return wide, texture_bins(fine, scale), fit_codebook(wide.lab.reshape(3, -1))
+
+    (basins, count), (wide, textures, codebook) = both(
+        lambda: watershed(fine.relief, level.valid, scale), surroundings
     )
-    regions, sides = both(
-        lambda: _region_sums(labels, count, cues, words, centers),
-        lambda: _border_sums(labels, cues, scale),
+    sums, sides = both(
+        lambda: _basin_sums(basins, count, fine.planes, textures), lambda: _sides(basins)
     )
-    # The picture's own contrast, colourfulness and size set the scale for every other cue.
-    red, yellow, _, chroma2, contrast = regions[:, 5:10].sum(axis=0)
-    overall = contrast, abs(chroma2 - red**2 - yellow**2) ** 0.5 / 10, scale
-    graph = RegionGraph(regions, *sides)
-    return labels, graph.with_cues([np.full(len(graph.pairs), cue, np.float32) for cue in overall])
+    colors = sums.take([AREA, PLANES, PLANES + RED, PLANES + YELLOW], axis=1)
+    colors[:, 2:] *= 2
+    groups, count = group_basins(sides.pairs, colors, _SUPERPIXEL_COST * scale**2)
+    labels = np.append(0, groups + 1).astype(np.uint16).take(basins)
+    pairs, rows = distinct_pairs(groups.take(sides.pairs))
+    sides = _Sides(sides.sides, pairs, rows.take(sides.rows))
+    regions, border_sums = both(
+        lambda: _with_colors(add_rows(sums, groups, count), labels, codebook),
+        lambda: _border_sums(labels, sides, fine.planes, wide, scale),
+    )
+    graph = RegionGraph(regions, pairs, *border_sums, _BORDER_NAMES)
+
+    # The picture's own contrast, colourfulness and size set the scale for every other feature.
+    areas, chroma = regions[:, :1], regions[:, PLANES + RED : PLANES + YELLOW + 1]
+    spread = (areas * np.square(chroma / areas - chroma.sum(axis=0) / areas.sum())).sum()
+    overall = {
+        "image's contrast": regions[:, PLANES + EDGE].sum() / areas.sum(),
+        "image's colourfulness": (spread / areas.sum()) ** 0.5 / 10,
+        "image's size": scale,
+    }
+    return labels, graph.with_features({k: np.full(len(pairs), v) for k, v in overall.items()})
 
 
-@fast_kernel
-def _sum_runs(
-    starts: np.ndarray,
-    stops: np.ndarray,
-    labels: np.ndarray,
-    cues: PixelFeatures,
-    words: np.ndarray,
-    bounds: np.ndarray,
-    sums: np.ndarray,
+@kernel
+def _sum_pixels(
+    labels: np.ndarray, planes: np.ndarray, textures: np.ndarray, sums: np.ndarray
 ) -> None:
-    lab, _, edges, grains, ripples, textures, _, wide_edges, _ = cues
-    height, width = grains.shape
-    unit, y, zero = np.sqrt(height * width), 0, np.float32(0)
-    first_word, first_ripple, first_pattern = bounds[0], bounds[3], bounds[4]
-    for run in range(len(starts)):
-        while starts[run] >= (y + 1) * width:
-            y += 1
-        left, right, r = starts[run] - y * width, stops[run] - y * width, np.uint32(labels[run] - 1)
-        light = red = yellow = light2 = chroma2 = fine = level = slant = grain = tint = wide = zero
-        for x in range(np.uint64(left), np.uint64(right)):
-            half = x >> np.uint64(1)
-            lightness, a, b = lab[0, y, x], lab[1, y, x], lab[2, y, x]
-            light, red, yellow = light + lightness, red + a, yellow + b
-            light2, chroma2 = light2 + lightness * lightness, chroma2 + a * a + b * b
-            fine += ripples[0, y, x]
-            level += ripples[1, y, x]
-            slant += ripples[2, y, x]
-            grain += grains[y, x]
-            tint += edges[1, y, x]
-            wide += wide_edges[0, y >> 1, half]
-            sums[r, np.uint32(first_word + words[y >> 1, half])] += np.float32(1)
-            sums[r, np.uint32(first_ripple + textures[0, y, x])] += np.float32(1)
-            sums[r, np.uint32(first_pattern + textures[1, y, x])] += np.float32(1)
-        area = right - left
-        frame = area * ((y == 0) + (y == height - 1)) + (left == 0) + (right == width)
-        sums[r, 0] += area
-        sums[r, 1] += unit * frame
-        sums[r, 2] += area * (left + right - width) / (2 * unit)
-        sums[r, 3] += area * (y + 0.5 - height / 2) / unit
-        totals = light, red, yellow, light2, chroma2, fine, level, slant, grain, tint, wide
-        for k in range(len(totals)):
-            sums[r, 4 + k] += totals[k]
+    for y in range(labels.shape[0]):
+        for x in range(labels.shape[1]):
+            row = np.uint32(labels[y, x])
+            sums[row, AREA] += np.float32(1)
+            sums[row, X] += np.float32(x)
+            sums[row, Y] += np.float32(y)
+            for k in range(_PLANES):
+                sums[row, PLANES + k] += planes[k, y, x]
+            for k in range(2):
+                column = np.uint32(_FIRST_BIN + k * TEXTURE_BINS + textures[k, y, x])
+                sums[row, column] += np.float32(1)
 
 
-def _region_sums(
-    labels: np.ndarray, count: int, cues: PixelFeatures, words: np.ndarray, centers: np.ndarray
+def _basin_sums(
+    basins: np.ndarray, count: int, planes: np.ndarray, textures: np.ndarray
 ) -> np.ndarray:
-    runs, values = encode(labels)
-    sums = np.zeros((count, HISTOGRAMS[-1]), np.float32)
-    _sum_runs(runs.starts, runs.stops, values, cues, words, HISTOGRAMS, sums)
-    first, second, _, fourth = HISTOGRAMS[:4]
-    sums[:, second:fourth] = spread_counts(sums[:, first:second], centers)
+    sums = np.zeros((count + 1, HISTOGRAMS[2]), np.float32)
+    _sum_pixels(basins, planes, textures, sums)
+    frame = np.concatenate([basins[0], basins[-1], basins[:, 0], basins[:, -1]])
+    sums[:, FRAME] = np.bincount(frame, minlength=count + 1) * basins.size**0.5
+    for column, side in zip((Y, X), basins.shape, strict=True):  # from 0 to 1 across the image
+        sums[:, column] = (sums[:, column] + sums[:, AREA] / 2) / side
+    return sums[1:]
+
+
+def _with_colors(sums: np.ndarray, labels: np.ndarray, codebook: Codebook) -> np.ndarray:
     sums *= np.float32(1 / labels.size)
-    return sums
+    owners = np.subtract(labels[::2, ::2], 1, dtype=np.int32).ravel()
+    shares, areas = code_histograms(codebook, owners, len(sums)), sums[:, :1]
+    return np.hstack([sums, spread_to_companions(shares, areas.T) * areas, shares * areas])
 
 
-@fast_kernel
-def _sum_borders(
-    sides: np.ndarray, ends: np.ndarray, rows: np.ndarray, cues: PixelFeatures, sums: np.ndarray
-) -> None:
-    """Side 2p lies between pixel p and the next to its right, and side 2p + 1 below it."""
-    _, smooth, edges, grains, ripples, _, wide_slopes, wide_edges, usual = cues
-    width, one, half = np.uint32(grains.shape[1]), np.float32(1), np.float32(0.5)
-    for i in range(len(sides)):
-        pixel, down, row = np.uint32(sides[i] >> 1), np.uint32(sides[i] & 1), np.uint32(rows[i])
-        y = np.uint32(pixel // width)
-        x = np.uint32(pixel - y * width)
-        v, u, j, k = np.uint32(y + down), np.uint32(x + 1 - down), y >> 1, x >> 1
-        sign = one if ends[i, 0] < ends[i, 1] else -one
-        sums[row, down] += sign
-        for channel in range(3):
-            sums[row, 2 + channel] += sign * (smooth[channel, v, u] - smooth[channel, y, x])
-            sums[row, 5 + channel] += sign * wide_slopes[down, channel, j, k]
-        edge, tint = max(edges[0, y, x], edges[0, v, u]), max(edges[1, y, x], edges[1, v, u])
-        # Edges nearby that run the same way, as stripes do.
-        parallel = ripples[1, y, x] * usual[2, j, k] + ripples[2, y, x] * usual[3, j, k]
-        parallel /= ripples[0, y, x] + np.float32(0.05)
-        along = (
-            one,
-            np.float32(down),
-            max(ripples[0, y, x], ripples[0, v, u]),
-            max(grains[y, x], grains[v, u]),
-            edge,
-            tint,
-            wide_edges[0, j, k],
-            wide_edges[1, j, k],
-            usual[0, j, k],
-            edge / (usual[0, j, k] + half),
-            tint / (usual[1, j, k] + np.float32(0.3)),
-            edge / max(usual[0, j, k] + parallel + half, half),
-            one / (edge + tint + tint + np.float32(0.3)),  # high in a contour's gaps
-        )
-        for cue in range(len(along)):
-            sums[row, 8 + cue] += along[cue]
-
-
-def _border_sums(
-    labels: np.ndarray, cues: PixelFeatures, scale: float
-) -> tuple[np.ndarray, np.ndarray]:
+def _sides(labels: np.ndarray) -> _Sides:
     flat, width = labels.ravel(), labels.shape[1]
-    differs = np.zeros((len(flat), 2), np.bool_)
-    differs[:-1, 0], differs[:-width, 1] = flat[:-1] != flat[1:], flat[:-width] != flat[width:]
-    differs[width - 1 :: width, 0] = False
-    sides = np.flatnonzero(differs)
-    ends = np.empty((len(sides), 2), np.int32)
-    ends[:, 0] = flat.take(sides >> 1)
-    ends[:, 1] = flat.take((sides >> 1) + 1 + (sides & 1) * (width - 1))
+    differs = np.zeros((2, len(flat)), np.bool_)
+    np.not_equal(flat[:-1], flat[1:], out=differs[0, :-1])
+    np.not_equal(flat[:-width], flat[width:], out=differs[1, :-width])
+    differs[0, width - 1 :: width] = False
+    right, below = map(np.flatnonzero, differs)
+    sides, ends = np.append(2 * right, 2 * below + 1), np.empty((len(right) + len(below), 2), "i4")
+    ends[:, 0], ends[:, 1] = flat.take(sides >> 1), flat.take(np.append(right + 1, below + width))
     if not ends.all():
         inside = (ends[:, 0] > 0) & (ends[:, 1] > 0)
         sides, ends = sides[inside], ends[inside]
     pairs, rows = distinct_pairs(ends)
-    borders = np.zeros((len(pairs), _BORDER_COLUMNS), np.float32)
-    _sum_borders(sides, ends, rows, cues, borders)
-    borders[:, 2:5] *= scale
-    borders /= np.float32(labels.size**0.5)
-    return pairs - 1, borders
+    return _Sides(sides, pairs - 1, rows)
+
+
+@kernel
+def _sum_sides(
+    labels: np.ndarray,
+    sides: np.ndarray,
+    rows: np.ndarray,
+    planes: np.ndarray,
+    wide: WideFeatures,
+    reach: int,
+    steps: np.ndarray,
+    borders: np.ndarray,
+) -> None:
+    height, width = labels.shape
+    _, values, edges = wide
+    for i in range(len(sides)):
+        pixel, down, row = np.uint32(sides[i] >> 1), sides[i] & 1, np.uint32(rows[i])
+        y = np.uint32(pixel // np.uint32(width))
+        x, right = np.uint32(pixel - y * width), 1 - down
+        v, u = np.uint32(y + down), np.uint32(x + right)
+        sign = np.float32(1 if labels[y, x] < labels[v, u] else -1)
+        top, bottom = max(v - reach * down, 0) >> 1, min(v + reach * down, height - 1) >> 1
+        first, last = max(u - reach * right, 0) >> 1, min(u + reach * right, width - 1) >> 1
+        steps[row, np.uint32(down)] += sign
+        for k in range(4):
+            after = values[k, np.uint32(bottom), np.uint32(last)]
+            steps[row, 2 + k] += sign * (after - values[k, np.uint32(top), np.uint32(first)])
+        borders[row, 0] += np.float32(1)
+        borders[row, 1] += planes[EDGE, y, x] + np.float32(down - right) * planes[LEVEL, y, x]
+        edge = max(planes[EDGE, y, x], planes[EDGE, v, u])
+        chroma_edge = max(planes[CHROMA_EDGE, y, x], planes[CHROMA_EDGE, v, u])
+        borders[row, 2] += edge
+        borders[row, 3] += max(planes[GRAIN, y, x], planes[GRAIN, v, u])
+        borders[row, 4] += chroma_edge
+        borders[row, 5] += np.float32(1) / (edge + chroma_edge + chroma_edge + np.float32(0.3))
+        borders[row, 6] += edge / (edges[_WIDE_EDGES - 1, v >> 1, u >> 1] + np.float32(0.5))
+        for k in range(_WIDE_EDGES):
+            borders[row, 7 + k] += edges[k, v >> 1, u >> 1]
+
+
+def _border_sums(
+    labels: np.ndarray, sides: _Sides, planes: np.ndarray, wide: WideFeatures, scale: float
+) -> tuple[np.ndarray, np.ndarray]:
+    steps = np.zeros((len(sides.pairs), 6), np.float32)
+    borders = np.zeros((len(sides.pairs), 1 + len(_BORDER_NAMES)), np.float32)
+    kept = np.flatnonzero(sides.rows >= 0)
+    places, rows = sides.sides.take(kept), sides.rows.take(kept)
+    _sum_sides(labels, places, rows, planes, wide, round(4 * scale), steps, borders)
+    unit = np.float32(labels.size**-0.5)
+    return steps * unit, borders * unit

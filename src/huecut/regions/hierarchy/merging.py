@@ -55,22 +55,35 @@ def _join_cheapest(
     return done
 
 
-def merge_regions(graph: RegionGraph, cost: Cost) -> Tree:
-    """Merge until no regions touch."""
-    count, done = len(graph.regions), 0
-    names, tops = np.arange(count, dtype=np.int32), np.full(count, -np.inf)
-    merges, heights = np.empty((count, 2), np.int32), np.empty(count)
-    while len(graph.pairs):
-        costs, count = cost(graph), len(graph.regions)
-        # Pairs tried, for each region. Early merges are easy; late ones are taken more slowly.
-        share = 1.5 if count > 300 else 0.8 if count > 80 else 0.4
-        cheapest = np.argsort(costs)[: max(1, int(share * count))]
-        groups, grown = np.empty(count, np.int32), np.zeros(count)
-        state = names, tops, groups, grown, merges[done:], heights[done:]
-        joined = _join_cheapest(graph.pairs, cheapest, costs, graph.regions, *state)
-        graph, done = graph.contracted(groups, count - joined), done + joined
-    order = np.argsort(heights[:done], kind="stable")
-    return Tree(merges[order], heights[order])
+class Merger:
+    """The merging of a graph's regions, which can pause so that its `graph` gains features."""
+
+    def __init__(self, graph: RegionGraph) -> None:
+        count = len(graph.regions)
+        self.graph = graph
+        self.groups = np.arange(count, dtype=np.int32)  # where each first region is in `graph`
+        self._names, self._tops = np.arange(count, dtype=np.int32), np.full(count, -np.inf)
+        self._merges, self._heights = np.empty((count, 2), np.int32), np.empty(count)
+        self._done = 0
+
+    def merge(self, cost: Cost, until: int = 0) -> None:
+        """Merge until no more than `until` pairs touch."""
+        while len(self.graph.pairs) > until:
+            graph, done = self.graph, self._done
+            costs, count = cost(graph), len(graph.regions)
+            # Pairs tried, for each region. Early merges are easy; late ones are taken more slowly.
+            share = 1 if count > 300 else 0.6 if count > 80 else 0.3
+            cheapest = np.argsort(costs)[: max(1, int(share * count))]
+            groups, grown = np.empty(count, np.int32), np.zeros(count)
+            found = self._merges[done:], self._heights[done:]
+            state = self._names, self._tops, groups, grown, *found
+            joined = _join_cheapest(graph.pairs, cheapest, costs, graph.regions, *state)
+            self.graph, self._done = graph.contracted(groups, count - joined), done + joined
+            self.groups = groups.take(self.groups)
+
+    def tree(self) -> Tree:
+        order = np.argsort(self._heights[: self._done], kind="stable")
+        return Tree(self._merges[order], self._heights[order])
 
 
 @kernel

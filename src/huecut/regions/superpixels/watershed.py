@@ -1,12 +1,19 @@
-"""Superpixels: a watershed flooded from the lowest pixel of each cell of a grid."""
+"""Superpixels: a watershed flooded from local minima, whose small, like basins are joined.
 
-from functools import lru_cache
+No grid is involved, so a shifted or mirrored image gets the same superpixels.
+"""
+
+from functools import cache
 
 import numpy as np
 
+from huecut.connectivity.graphs import join
+from huecut.connectivity.union_find import find_root
+from huecut.features.filters import blur
 from huecut.runtime.jit import kernel
 
 _LEVELS = 256
+_LEAST_STEP = 3.0  # added to each step of colour, so that flat ground is cut up too
 
 
 @kernel
@@ -37,43 +44,77 @@ def _flood(
                 last[height] = other & is_new
 
 
-@lru_cache(8)
-def _distance_ranks(tall: int, wide: int) -> np.ndarray:
-    """A cell's pixels, from its centre outward."""
-    y, x = np.divmod(np.arange(tall * wide), wide)
-    return np.argsort(np.hypot(y - tall / 2, x - wide / 2), kind="stable")
+@cache
+def _dither() -> np.ndarray:
+    return np.random.RandomState(0).uniform(0, 1e-3, 4099).astype(np.float32)
 
 
-def superpixels(relief: np.ndarray, valid: np.ndarray | None, cell: int) -> tuple[np.ndarray, int]:
-    """(H, W) int32 labels 1..n, 0 where not valid, and n. `relief` is uint8, high on edges.
+def _local_minima(heights: np.ndarray, reach: int) -> np.ndarray:
+    """Which pixels are the lowest within `reach`; further along an image narrower than that."""
+    side, lowest = 2 * reach + 1, heights
+    for axis in 0, 1:
+        window = side * side // min(side, heights.shape[1 - axis]) | 1
+        margins = [(window // 2,) * 2 if each == axis else (0, 0) for each in (0, 1)]
+        lowest, covered = np.pad(lowest, margins, constant_values=np.inf).swapaxes(0, axis), 1
+        while covered < window:
+            step = min(covered, window - covered)
+            lowest, covered = np.minimum(lowest[step:], lowest[:-step]), covered + step
+        lowest = lowest.swapaxes(0, axis)
+    return (heights == lowest) & (heights < np.inf)
 
-    A superpixel is connected, except that islands of a mask too small to hold a seed take the
-    label of their cell.
+
+def watershed(relief: np.ndarray, valid: np.ndarray | None, scale: float) -> tuple[np.ndarray, int]:
+    """(H, W) int32 basins 1..n of a float32 `relief`, 0 where not valid, and n.
+
+    A basin is connected, but for one that gathers the islands of a mask that hold no seed.
     """
-    height, width = shape = relief.shape
-    # Cells keep their area in an image narrower than one.
-    tall, wide = (
-        min(side, cell * cell // min(cell, other)) for side, other in (shape, shape[::-1])
-    )
-    rows, columns = -(-height // tall), -(-width // wide)
-    walled = np.zeros((rows * tall + 2, columns * wide + 2), np.int32)
-    labels = walled[1 : height + 1, 1 : width + 1]
-    np.subtract(relief, np.int32(_LEVELS), out=labels)
+    height, width = relief.shape
+    # Blurring keeps noise from moving the seeds, and the dither gives level ground some.
+    heights = blur(relief[None], scale, np.empty_like(relief)[None])[0]
+    heights += np.resize(_dither(), relief.shape)
+    if valid is not None:
+        heights[~valid] = np.inf
+    seeds = np.flatnonzero(_local_minima(heights, round(2 * scale)))
+
+    walled = np.zeros((height + 2, width + 2), np.int32)
+    labels, levels = walled[1:-1, 1:-1], np.sqrt(relief, out=heights)
+    levels *= np.float32(28)
+    labels[:] = np.minimum(levels, _LEVELS - 1, out=levels)
+    labels -= _LEVELS
     if valid is not None:
         labels *= valid
-    # Of equally low pixels take the most central, so that flat ground is cut into even cells.
-    outward = _distance_ranks(tall, wide)
-    cells = walled[1:-1, 1:-1].reshape(rows, tall, columns, wide).swapaxes(1, 2)
-    cells = cells.reshape(rows, columns, -1).take(outward, axis=2)
-    y, x = np.divmod(outward[cells.argmin(axis=2)], wide)
-    places = (y + tall * np.arange(rows)[:, None] + 1) * walled.shape[1]
-    places += x + wide * np.arange(columns) + 1
-    seeded = walled.take(places) < 0
-
     last = np.arange(walled.size, walled.size + _LEVELS + 1, dtype=np.uint32)
     queue = np.empty(walled.size + _LEVELS + 1, np.uint32)
-    _flood(walled.ravel(), places[seeded], walled.shape[1], queue, last)
-    if valid is not None:
-        y, x = np.nonzero(labels < 0)
-        labels[y, x] = np.cumsum(seeded).reshape(seeded.shape)[y // tall, x // wide]
-    return labels.copy(), int(seeded.sum())
+    _flood(walled.ravel(), seeds + 2 * (seeds // width) + width + 3, width + 2, queue, last)
+    labels, count = labels.copy(), len(seeds)
+    if valid is not None and (unseeded := labels < 0).any():
+        labels[unseeded] = count = count + 1
+    return labels, count
+
+
+@kernel
+def _join_small(pairs: np.ndarray, sums: np.ndarray, parents: np.ndarray, most: float) -> None:
+    for e in range(len(pairs)):
+        a, b = find_root(parents, pairs[e, 0]), find_root(parents, pairs[e, 1])
+        one, other, step = sums[a, 0], sums[b, 0], 0.0
+        for k in range(1, 4):
+            step += (sums[a, k] / one - sums[b, k] / other) ** 2
+        if a != b and (np.sqrt(step) + _LEAST_STEP) * one * other < most * (one + other):
+            parents[b] = a
+            for k in range(4):
+                sums[a, k] += sums[b, k]
+
+
+def group_basins(pairs: np.ndarray, sums: np.ndarray, most: float) -> tuple[np.ndarray, int]:
+    """Each basin's superpixel from 0, and their number. `sums` is (n, 4): area and colour.
+
+    Two join, the cheapest first, while their area times their step of colour is under `most`.
+    """
+    areas, colors = sums[:, 0].take(pairs.T), (sums[:, 1:] / sums[:, :1]).take(pairs.T, axis=0)
+    steps = colors[0] - colors[1]
+    costs = (np.sqrt(np.einsum("ek,ek->e", steps, steps)) + _LEAST_STEP) / (1 / areas).sum(axis=0)
+    cheap = np.flatnonzero(costs < most)
+    basins = np.arange(len(sums), dtype=np.int32)
+    parents = basins.copy()
+    _join_small(pairs.take(cheap[np.argsort(costs[cheap])], axis=0), sums.copy(), parents, most)
+    return join(np.column_stack([basins, parents]), len(sums))[:2]
