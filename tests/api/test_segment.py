@@ -1,5 +1,6 @@
 import io
 import pickle
+import tracemalloc
 from itertools import pairwise
 
 import numpy as np
@@ -171,6 +172,43 @@ def test_files_grey_and_read_options(tmp_path, photo, result):
     ignoring = huecut.segment(noisy(COLORS[truth], 0), ignore=[tuple(COLORS[0].tolist())])
     assert wrong_pixels(ignoring.labels, truth) == 0
     assert not ignoring.labels[truth == 0].any()
+
+
+@pytest.mark.parametrize("sigma", [10, 30, 60, 500])
+@pytest.mark.parametrize("ground", [10000, 10040, 10100, 10150])
+def test_noise_of_less_than_a_level_adds_no_region_to_deep_data(ground, sigma):
+    disc = np.hypot(*np.mgrid[-200:200, -200:200]) < 100
+    image = ground + 30000 * disc + np.random.default_rng(0).normal(0, sigma, disc.shape)
+    np.testing.assert_array_equal(huecut.segment(image.astype(np.uint16)).labels, 1 + disc)
+
+
+def test_a_tall_strip_is_segmented_like_its_transpose_and_in_as_little_memory():
+    lying = np.repeat(COLORS[None, :3].astype(np.uint8), [300_000, 200_000, 100_000], axis=1)
+    results, peaks = [], []
+    for image in lying, lying, lying.swapaxes(0, 1):  # The first may compile.
+        tracemalloc.start()
+        results.append(huecut.segment(image))
+        peaks.append(tracemalloc.get_traced_memory()[1])
+        tracemalloc.stop()
+    np.testing.assert_array_equal(results[2].labels, results[1].labels.T)
+    assert peaks[2] < 2 * peaks[1]
+
+
+def test_a_tall_strip_is_masked_and_selected_the_right_way_round():
+    truth = np.repeat(np.arange(3), 400)[:, None].repeat(6, axis=1)
+    image, counted = COLORS[truth].astype(np.uint8), np.tile(np.arange(6) > 0, (1200, 1))
+    result = huecut.segment(image, mask=counted)
+    check_result(result, image, counted)
+    np.testing.assert_array_equal(result.select([(2, 500)]), counted & (truth == 1))
+    np.testing.assert_array_equal(result.select([(2, 500)], [(3, 500)])[500, 1:], [1, 1, 0, 0, 0])
+
+
+@pytest.mark.parametrize(
+    ("name", "meant"), [("k", "n_regions"), ("n_segments", "n_regions"), ("detial", "detail")]
+)
+def test_a_wrong_option_suggests_the_right_one(photo, name, meant):
+    with pytest.raises(HuecutError, match=f"no option '{name}' .did you mean {meant}"):
+        huecut.segment(photo, **{name: 5})
 
 
 def test_every_band_counts():

@@ -1,18 +1,27 @@
 """`segment`: an image's connected regions, cut from a hierarchy that is built once."""
 
 from dataclasses import dataclass
+from difflib import get_close_matches
 from typing import Any
 
 import numpy as np
 
 from huecut.api.result import Result
-from huecut.errors import HuecutError, check_choice, check_integer, check_number
+from huecut.errors import HuecutError, check_integer, check_number
 from huecut.io.read.options import READ_OPTIONS, ReadOptions
 from huecut.pipeline.reduction import read_reduced
 from huecut.raster import Provenance
 from huecut.regions.build import build_hierarchy
 from huecut.regions.hierarchy.tree import Hierarchy
 from huecut.regions.selection import select
+
+_OPTIONS = ("n_regions", "detail", "mask", *READ_OPTIONS)
+# What other libraries, and `cluster`, call our options.
+_ALIASES = (
+    dict.fromkeys(("k", "K", "n", "n_segments", "n_clusters", "n_classes"), "n_regions")
+    | dict.fromkeys(("scale", "level", "threshold"), "detail")
+    | {"channels": "bands", "bgr": "channel_order"}
+)
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -104,7 +113,12 @@ def checked_options(n_regions: int | None, detail: float, reading: dict[str, Any
     if n_regions is not None:
         check_integer("n_regions", n_regions, 1)
     for name in reading:
-        check_choice("an option of segment", name, READ_OPTIONS)
+        if name not in READ_OPTIONS:
+            meant = _ALIASES.get(name) or next(iter(get_close_matches(name, _OPTIONS, 1)), None)
+            hint = f" (did you mean {meant}?)" if meant else ""
+            raise HuecutError(
+                f"segment has no option {name!r}{hint}; its options are {', '.join(_OPTIONS)}"
+            )
     return ReadOptions(**reading)
 
 

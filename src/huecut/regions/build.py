@@ -1,5 +1,7 @@
 """From pixels to a hierarchy: flat graphics are read exactly, and photos are merged."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from huecut.connectivity.runs import Runs, bands
@@ -11,11 +13,16 @@ from huecut.regions.superpixels.pyramid import PyramidLevel
 from huecut.runtime.jit import frozen
 
 _SAMPLED_PIXELS = 20_000
+_TALLEST = 100  # times its width; each row of a taller image would cost more than its pixels do
 # Brightness, then two directions at right angles to it.
 _AXES = np.array([[1, 1, 1], [1, -1, 0], [1, 1, -2]]) / np.sqrt([[3], [2], [6]])
 
 
 def build_hierarchy(raster: Raster) -> Hierarchy:
+    if raster.shape[0] > _TALLEST * raster.shape[1]:
+        pixels, valid = frozen(raster.pixels.swapaxes(0, 1)), raster.valid
+        lying = replace(raster, pixels=pixels, valid=None if valid is None else frozen(valid.T))
+        return replace(build_hierarchy(lying), is_transposed=True)
     return Hierarchy.over(_leaves(raster), shown_as_rgb(raster.pixels))
 
 

@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from huecut.connectivity.runs import paint
 from huecut.errors import HuecutError
 from huecut.regions.hierarchy.tree import Hierarchy
 from huecut.runtime.jit import kernel
@@ -37,7 +36,7 @@ def select(hierarchy: Hierarchy, inside: Any, outside: Any) -> np.ndarray:
     for distances in to_inside, to_outside:
         _spread(pairs, costs, distances)
     chosen = to_inside < to_outside
-    mask = paint(hierarchy.runs, hierarchy.owners, chosen.view(np.uint8)).view(np.bool_)
+    mask = hierarchy.paint(np.append(False, chosen).view(np.uint8)).view(np.bool_)
     for leaf in np.intersect1d(wanted.leaves, unwanted.leaves):
         y, x = _pixels_of(hierarchy, leaf)
         mask[y, x] = _nearest(wanted, leaf, x, y) < _nearest(unwanted, leaf, x, y)
@@ -46,7 +45,7 @@ def select(hierarchy: Hierarchy, inside: Any, outside: Any) -> np.ndarray:
 
 def _clicks(hierarchy: Hierarchy, name: str, given: Any) -> Clicks:
     runs = hierarchy.runs
-    height, width = runs.shape
+    height, width = runs.shape[::-1] if hierarchy.is_transposed else runs.shape
     try:
         places = np.asarray(() if given is None else given, float)
         if places.size and (places.ndim > 2 or places.shape[-1:] != (2,)):
@@ -60,7 +59,7 @@ def _clicks(hierarchy: Hierarchy, name: str, given: Any) -> Clicks:
             f"which is {width} wide and {height} high"
         )
     points = places.astype(np.int64)
-    positions = points[:, 1] * width + points[:, 0]
+    positions = points @ ((height, 1) if hierarchy.is_transposed else (1, width))
     found = np.searchsorted(runs.starts, positions, "right") - 1
     counted = found == np.searchsorted(runs.stops, positions, "right")
     leaves = np.full(len(points), -1)
@@ -97,7 +96,9 @@ def _spread(pairs: np.ndarray, costs: np.ndarray, distances: np.ndarray) -> None
 def _pixels_of(hierarchy: Hierarchy, leaf: int) -> tuple[np.ndarray, np.ndarray]:
     starts, stops, (_, width) = hierarchy.runs
     own = hierarchy.owners == leaf
-    return np.divmod(np.concatenate([*map(np.arange, starts[own], stops[own], strict=True)]), width)
+    positions = np.concatenate([*map(np.arange, starts[own], stops[own], strict=True)])
+    y, x = np.divmod(positions, width)
+    return (x, y) if hierarchy.is_transposed else (y, x)
 
 
 def _nearest(clicks: Clicks, leaf: int, x: np.ndarray, y: np.ndarray) -> np.ndarray:

@@ -43,6 +43,7 @@ class Hierarchy:
     heights: np.ndarray
     totals: np.ndarray  # (most, 4) each leaf's sums of red, green, blue and area
     typical: np.ndarray  # (most, 3) a colour that occurs in each leaf
+    is_transposed: bool = False  # whether `runs` go down the image's columns
 
     @classmethod
     def over(cls, leaves: Leaves, rgb: np.ndarray) -> Hierarchy:
@@ -89,7 +90,8 @@ class Hierarchy:
 
     def paint(self, table: np.ndarray) -> np.ndarray:
         """(H, W) labels of a cut's `table`."""
-        return paint(self.runs, self.owners, table[1:])
+        labels = paint(self.runs, self.owners, table[1:])
+        return np.ascontiguousarray(labels.T) if self.is_transposed else labels
 
     def leaf_image(self) -> np.ndarray:
         """(H, W) leaves from 1, with 0 where pixels are left out."""

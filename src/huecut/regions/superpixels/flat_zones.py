@@ -17,6 +17,9 @@ from huecut.runtime.threads import parallel_map
 # Columns of a zone's sums, after red, green and blue. Steps lie between neighbours in a run.
 AREA, SQUARES, STEPS, STEP_SQUARES = range(3, 7)
 _LEAST_NOISE = 0.02
+# Rounding turns the faintest noise into steps of one level, wherever a colour lies between two.
+# So a level in each channel is never a difference, however quiet the rest of the image is.
+_ONE_LEVEL = 3.01
 _SPARE_RUNS = 150_000
 _SAMPLED_ROWS, _SAMPLED_COLUMNS, _FEWEST_STEPS = 24, 2048, 32
 # In units of the noise's variance. A pixel this far from its run's mean ends the run, and so does
@@ -77,7 +80,8 @@ def _scan(
                 drift += (area * slow_b - blue) ** 2
                 unit = noise * area * (area + 1)
                 step = (r - r0) ** 2 + (g - g0) ** 2 + (b - b0) ** 2
-                if (jump > _JUMP * unit) | (drift > _DRIFT * unit):
+                least = _ONE_LEVEL * area * area
+                if (jump > max(_JUMP * unit, least)) | (drift > max(_DRIFT * unit, least)):
                     cut = step < chance
                     steps += step * cut
                     break
@@ -144,7 +148,8 @@ def _noise_if_flat(level: PyramidLevel) -> float | None:
     if found is None:
         return None
     sums = found[1]
-    is_white = scatter(sums).sum() <= 1.15 * sums[:, STEP_SQUARES].sum() / 2 + 30 * noise
+    explained = 1.15 * sums[:, STEP_SQUARES].sum() / 2 + _LEAST_NOISE * sums[:, AREA].sum()
+    is_white = scatter(sums).sum() <= explained + 30 * noise
     return noise if is_white and not _is_textured(sums) else None
 
 
@@ -167,7 +172,8 @@ def _join_alike(
             spread -= (sums[a, channel] / large) ** 2
         # Some zones are noisier than others; `find_zones` says why it takes two measures.
         variance = max(noise, min(spread, sums[a, STEP_SQUARES] / (2 * sums[a, STEPS] + 8)))
-        if distance * min(large * small / (large + small), _SURE_AREA) <= evidence * variance:
+        weight = min(large * small / (large + small), _SURE_AREA)
+        if distance <= max(evidence * variance / weight, _ONE_LEVEL):
             parents[b] = a
             for column in range(sums.shape[1]):
                 sums[a, column] += sums[b, column]
@@ -188,7 +194,9 @@ def find_zones(level: PyramidLevel) -> Zones | None:
     # Faint edges inflate the first measure of noise, and shading the second.
     measures = large[:, STEP_SQUARES] / (2 * large[:, STEPS]), scatter(large) / large[:, AREA]
     loudest = np.minimum(*measures).max(initial=0)
-    return _zones(level, min(loudest, 4 * zones.noise)) if loudest > 1.4 * zones.noise else zones
+    if loudest <= 1.4 * zones.noise:
+        return zones
+    return _zones(level, min(loudest, max(4 * zones.noise, _ONE_LEVEL)))
 
 
 def _zones(level: PyramidLevel, noise: float) -> Zones | None:
