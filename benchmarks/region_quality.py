@@ -32,6 +32,20 @@ def load(data: Path, split: str, most: int | None = None) -> Photos:
     }
 
 
+def split_parser(description: str) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("data", type=Path, help="the folder that holds bsds500/")
+    parser.add_argument("--split", default="val")
+    return parser
+
+
+def chosen_photos(parser: argparse.ArgumentParser, arguments: argparse.Namespace) -> Photos:
+    photos = load(arguments.data, arguments.split)
+    if not photos:
+        parser.error(f"{arguments.data} has no bsds500/images/{arguments.split}/*.jpg")
+    return photos
+
+
 def resized(factor: float, rgb: np.ndarray) -> np.ndarray:
     """The regions of a resized photo, brought back to the size of its ground truth."""
     size = rgb.shape[1], rgb.shape[0]
@@ -58,7 +72,7 @@ def scores_of(labeller: Labeller, photos: Photos) -> dict[str, Scores]:
 
 def report(title: str, scores: dict[str, Scores]) -> None:
     total = pool(scores.values())
-    figures = f"{total.covering:.3f} | {total.pri:.3f} | {total.vi:.2f} | {total.labels:.0f}"
+    figures = f"{total.covering:.3f} | {total.pri:.3f} | {total.vi:.3f} | {total.labels:.0f}"
     print(f"| {title} | {figures} |")
 
 
@@ -88,15 +102,11 @@ def draw_worst(scores: dict[str, Scores], photos: Photos, path: Path) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path, help="the folder that holds bsds500/")
-    parser.add_argument("--split", default="val")
+    parser = split_parser(__doc__)
     parser.add_argument("--no-peers", action="store_true")
     parser.add_argument("--sheet", type=Path, help="draw the 20 worst results into this file")
     arguments = parser.parse_args()
-    photos = load(arguments.data, arguments.split)
-    if not photos:
-        parser.error(f"{arguments.data} has no bsds500/images/{arguments.split}/*.jpg")
+    photos = chosen_photos(parser, arguments)
 
     print("| method | covering | PRI | VI | regions |\n|---|---|---|---|---|")
     report("huecut", ours := scores_of(lambda rgb: huecut.segment(rgb).labels, photos))
