@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
@@ -21,6 +21,14 @@ class BandMeans(NamedTuple):
     optical_density: np.ndarray
 
 
+class Likeness(Protocol):
+    @property
+    def far_share(self) -> float: ...
+
+    @property
+    def drift(self) -> float: ...
+
+
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Summary:
     """One row for each label; row i is label i + 1."""
@@ -29,7 +37,7 @@ class Summary:
     colors: np.ndarray  # (n, 3) uint8 mean sRGB
     palette: np.ndarray  # (n, 3) uint8 typical colour, one that occurs
     names: tuple[str, ...]
-    far_share: float | None = None  # a model's results: counted pixels far from every class
+    likeness: Likeness | None = None  # to the fitted images, in a model's results
     provenance: Provenance = field(default_factory=Provenance)
     band_means: Callable[[], BandMeans | None] | None = None  # worked out only for a table
 
@@ -37,6 +45,23 @@ class Summary:
     def shares(self) -> np.ndarray:
         """(n,) each label's fraction of the counted pixels."""
         return self.areas / max(1, int(self.areas.sum()))
+
+    @property
+    def drift(self) -> float | None:
+        """In a model's results, 1 or more means that the image is unlike the fitted ones.
+
+        Its light or stain differs by more than theirs did, or much of it has colours that they
+        lack. `huecut.teach(images, model=model)` makes a model that disregards the light.
+        """
+        return self.likeness.drift if self.likeness else None
+
+    @property
+    def far_share(self) -> float | None:
+        """In a model's results, the fraction of the pixels whose colour is far from every class.
+
+        Pixels of excluded classes count here, and masked ones do not.
+        """
+        return self.likeness.far_share if self.likeness else None
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)

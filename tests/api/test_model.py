@@ -36,10 +36,11 @@ def test_a_study_has_one_row_for_every_class(model):
     assert result.far_share == 0
 
 
-def test_drift_shows_as_the_far_share(model):
+@pytest.mark.parametrize("excluded", [[], ["soil"], ["leaf"], ["glass"]])
+def test_foreign_colors_are_far_whichever_class_they_land_in(model, excluded):
     image = plot(10)
     image[20:26] = RUST
-    assert model.apply(image).far_share == pytest.approx(0.1)
+    assert model.exclude(excluded).apply(image).far_share == pytest.approx(0.1)
 
 
 @pytest.mark.parametrize("ordinary", [plot(20), data.coffee()[::5, ::5]], ids=["flat", "photo"])
@@ -130,6 +131,7 @@ def test_a_saved_model_labels_every_colour_as_before(method, tmp_path):
         after = copy.apply(unseen)
         assert np.array_equal(after.labels, before.labels)
         assert (after.names, after.far_share) == (before.names, before.far_share)
+        assert after.drift == before.drift
         assert copy.to_json() == edited.to_json()
     assert np.array_equal(edited.apply(unseen[7:9, 3:]).labels, before.labels[7:9, 3:])
 

@@ -40,6 +40,7 @@ def test_memory_streamed_dask_and_batch_agree(seed, tmp_path, monkeypatch):
         assert np.array_equal(tifffile.imread(target), expected.labels)
         for other in from_dask, streamed:
             assert (rows(other), other.far_share) == (rows(expected), expected.far_share)
+            assert other.drift == expected.drift
         for limit in 1000, None:
             out = tmp_path / f"{limit}{len(batch)}"
             run = huecut.run_batch(
@@ -47,6 +48,7 @@ def test_memory_streamed_dask_and_batch_agree(seed, tmp_path, monkeypatch):
             )
             [record] = run.records()
             assert (record["labels"], record["far_share"]) == (rows(expected), expected.far_share)
+            assert record["drift"] == expected.drift
             assert any("streamed" in note for note in record["notes"]) == bool(limit)
             assert np.array_equal(tifffile.imread(out / "image.tif.labels.tif"), expected.labels)
 

@@ -62,12 +62,12 @@ def streamed(path, mask=None, client=None, **options):
     applied = huecut.apply_to_file(model, path, target, mask, client)[0]
     if model.bands == 3:  # Others are a sample, which may put two classes in another order.
         assert np.array_equal(tifffile.imread(target), labels)
-        assert_same_table(replace(summary, far_share=applied.far_share), applied)
+        assert_same_table(replace(summary, likeness=applied.likeness), applied)
     return labels, applied
 
 
 def assert_same_table(first, second):
-    for field in "areas", "colors", "palette", "far_share":
+    for field in "areas", "colors", "palette", "far_share", "drift":
         assert np.array_equal(getattr(first, field), getattr(second, field))
     assert first.provenance.value_range == second.provenance.value_range
 

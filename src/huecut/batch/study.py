@@ -107,7 +107,7 @@ def write_summary(
     """
     first = [*keys, *tables.FIRST_COLUMNS, *["physical_area"] * (pixel_size is not None)]
     own = (name for record in records() for row in record.get("labels", [])[:1] for name in row)
-    columns = list(dict.fromkeys(chain(first, ["far_share"] * drift, own)))
+    columns = list(dict.fromkeys(chain(first, ["far_share"] * drift, own, ["drift"] * drift)))
     rows = (
         list(map((record | row).get, columns))
         for record in records()
@@ -125,7 +125,9 @@ def write_percent(
         counted = any(row["area"] for row in record["labels"])
         shares = [*(row["share"] for row in record["labels"]), record["far_share"]]
         percents = (round(100 * share, 4) if counted else None for share in shares)
-        return [*(record[key] for key in keys), *percents]
+        return [*(record[key] for key in keys), *percents, record["drift"] if counted else None]
 
     rows = (cells(record) for record in records if "labels" in record)
-    write_rows(path, chain([[*keys, *names, "far from every class"]], rows))
+    last = ["far from every class", "drift"]
+    classes = [f"{name} (class)" if name in keys + last else name for name in names]
+    write_rows(path, chain([[*keys, *classes, *last]], rows))

@@ -181,6 +181,7 @@ class Labeller:
             "reduction": provenance.reduction,
             "notes": notes,
             "far_share": result.far_share,
+            "drift": result.drift,
             "labels": tables.rows(result, self.outputs.pixel_size),
         }
         return Labelled(record | counted, suffixes)

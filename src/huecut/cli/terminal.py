@@ -26,7 +26,12 @@ from huecut.pipeline.images import progress
 _MOST_TABLES = 4  # past this many images, each gets one line
 _MOST_ROWS, _MOST_IN_A_LINE = 24, 6
 _REDRAW_SECONDS = 0.1
-_DRIFT = 0.05  # a larger share far from every class is worth a word
+_FAR = 0.05  # a larger share far from every class is worth a word
+_DRIFTED = (
+    "its colours are unlike those of the fitted images (drift is 1 or more), so its shares may be "
+    "wrong. If the light or the stain has changed, huecut teach --model makes a model that allows "
+    "for that"
+)
 # What differs between the notes of one kind. Past the first, results.jsonl alone has them in full.
 _FIGURES = re.compile(r"(^[\d,]+ pixels?)|: its values run from .*|(?<=spent on ).*(?=, where)")
 _SPECKS = re.compile(r"^[\d,]+ specks? under [\d,]+ pixels.* (was|were)")
@@ -181,8 +186,10 @@ class Display(Watcher):
             page = f" (page {record['page']})" if "page" in record else ""
             self.note(f"huecut: {record['error']}{page}")
         notes = list(record.get("notes", ()))
-        if (record.get("far_share") or 0) > _DRIFT:
-            notes.append(f"over {_DRIFT:.0%} of the pixels are far from every class; see far_share")
+        if (record.get("drift") or 0) >= 1:
+            notes.append(_DRIFTED)
+        if (record.get("far_share") or 0) > _FAR:
+            notes.append(f"over {_FAR:.0%} of the pixels are far from every class; see far_share")
         for note in notes:
             kind = _SPECKS.sub("specks were", _FIGURES.sub(_in_general, note))
             kind = note if self._total <= _MOST_TABLES else kind
@@ -193,8 +200,7 @@ class Display(Watcher):
             if self._total <= _MOST_TABLES:
                 self._hide_bar()
                 print_table(_title(record), record["labels"], _MOST_ROWS)
-                if "objects" in record:
-                    _print(_objects(record["objects"]) + "\n")
+                _print("".join(f"{remark}\n" for remark in _remarks(record)))
             else:
                 self._lines.append(_line(record, self._stdout.is_terminal))
         self._bar.advance(self._task)
@@ -232,4 +238,9 @@ def _line(record: Record, swatches: bool) -> Text:
         line.append("  ").append(_swatch(row) if swatches else row["color"])
         line.append(f" {row['share']:5.1%}")
     line.append(f"  and {len(rows) - _MOST_IN_A_LINE:,} more" * (len(rows) > _MOST_IN_A_LINE))
-    return line.append(f"  {_objects(record['objects'])}" if "objects" in record else "")
+    return line.append("".join(f"  {remark}" for remark in _remarks(record)))
+
+
+def _remarks(record: Record) -> list[str]:
+    drift = [] if record.get("drift") is None else [f"drift {record['drift']:.2f}"]
+    return drift + ([_objects(record["objects"])] if "objects" in record else [])

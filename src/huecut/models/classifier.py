@@ -1,8 +1,12 @@
 """A model's parts. `huecut.Model` adds the calls that users make."""
 
 from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
 
 from huecut.labelling import Summary
+from huecut.models.drift import DriftCheck
 from huecut.models.legend import Legend
 from huecut.models.predictor import Predictor
 from huecut.models.sample import ColorSample
@@ -15,6 +19,11 @@ class Classifier:
     predictor: Predictor  # from pixels to clusters
     legend: Legend  # from clusters to classes
     sample: ColorSample  # the fitted colours, for edits and the drift check
+    shifts: np.ndarray | None = None  # how the light of each fitted image differed, if known
+
+    @cached_property
+    def drift_check(self) -> DriftCheck:
+        return DriftCheck(self.sample, self.shifts)
 
     @property
     def summary(self) -> Summary:

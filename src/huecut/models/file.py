@@ -20,9 +20,10 @@ from huecut.models.taught.predictor import LIGHTS, TaughtPredictor
 from huecut.models.taught.rule import Rule
 
 FORMAT = "huecut colour model"
-VERSION = 2  # It added taught rules, and options for reading.
+VERSION = 2  # It added taught rules, image_shifts and options for reading.
 _TAUGHT = "MultiscaleLogistic"  # the tag of a taught rule, for just the features that it has now
 _MOST_BYTES = 64 << 20
+_MOST_STOPS = 1e4
 
 
 def encode(model: Classifier) -> str:
@@ -42,6 +43,7 @@ def encode(model: Classifier) -> str:
         "sample_colors": _line([_hex(color) for color in known.colors]),
         "sample_weights": _line(known.weights.tolist()),
         "sample_clusters": _line(known.clusters.tolist()),
+        "image_shifts": _line(None if model.shifts is None else model.shifts.tolist()),
     }
     return "{\n" + ",\n".join(f'  "{key}": {text}' for key, text in entries.items()) + "\n}\n"
 
@@ -115,7 +117,18 @@ def _parts(stored: dict[str, Any]) -> Classifier:
     points = to_space(known.colors[:1], predictor.space)
     require(len(points) == rule.n_features, "its rule does not fit its colour space")
     rule.predict(points)
-    return Classifier(settings, predictor, legend, known)
+    return Classifier(settings, predictor, legend, known, _shifts(stored, bands))
+
+
+def _shifts(stored: dict[str, Any], bands: int) -> np.ndarray | None:
+    if stored.get("image_shifts") is None:
+        return None
+    shifts = np.array(stored["image_shifts"], float)
+    is_shaped = shifts.shape[1:] == (bands,) and len(shifts) > 1
+    require(
+        is_shaped and np.abs(shifts).max() < _MOST_STOPS, "its image_shifts do not fit its bands"
+    )
+    return shifts
 
 
 def _line(value: object) -> str:

@@ -13,6 +13,7 @@ from huecut.clustering.methods import METHODS
 from huecut.color.spaces import SPANS, as_stored, to_space
 from huecut.errors import HuecutError
 from huecut.models.classifier import Classifier
+from huecut.models.drift import fitted_shifts
 from huecut.models.histogram import Histogram
 from huecut.models.legend import Legend
 from huecut.models.predictor import ColorPredictor, CountedColors
@@ -39,7 +40,12 @@ def fit_study[M: Classifier](kind: type[M], histogram: Histogram, settings: Sett
     if not len(histogram.counts):
         raise HuecutError("every pixel is left out (masked, transparent, no-data or ignored)")
     model = fit_histogram(kind, histogram, settings)
-    return replace(model, sample=model.sample.reduced())
+    return _knowing(model, model.sample, histogram)
+
+
+def _knowing[M: Classifier](model: M, sample: ColorSample, study: Histogram) -> M:
+    few = sample.reduced()
+    return replace(model, sample=few, shifts=fitted_shifts(few, study.typical))
 
 
 def nearest_color_model[M: Classifier](kind: type[M], colors: np.ndarray, settings: Settings) -> M:
@@ -62,7 +68,8 @@ def acquainted[M: Classifier](model: M, histogram: Histogram) -> M:
     areas = np.bincount(seen.clusters, seen.weights, len(model.names)).astype(np.int64)
     legend = replace(model.legend, summary=replace(model.legend.summary, areas=areas))
     settings = model.settings.pinned_to(histogram.provenance)
-    return replace(model, settings=settings, legend=legend, sample=(model.sample + seen).reduced())
+    model = replace(model, settings=settings, legend=legend)
+    return _knowing(model, model.sample + seen, histogram)
 
 
 def _numbered[M: Classifier](

@@ -5,6 +5,9 @@ from dataclasses import dataclass, replace
 from functools import cached_property, reduce
 from operator import add, attrgetter
 from typing import Any
+from zlib import crc32
+
+import numpy as np
 
 from huecut.clustering.methods import METHODS
 from huecut.color.bands import sample_bands
@@ -12,10 +15,13 @@ from huecut.color.counts import ColorCounts, count_colors
 from huecut.color.neighbors import NeighborSamples, sample_neighbors
 from huecut.color.running import RunningCounts
 from huecut.errors import HuecutError
+from huecut.models.drift import typical_colors
 from huecut.raster import Provenance
 from huecut.stage import Stage, Tile, plus
 
-_PROBED_IMAGES = 64  # of a study keep their probes, chosen by content and so in any order
+# So many images of a study keep their probes and typical colours. They are chosen by content, and
+# so are the same in any order.
+_KEPT_IMAGES = 64
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,6 +31,7 @@ class Histogram:
     provenance: Provenance
     smallest_image: int  # counted pixels, by which `auto` judges what is too small to matter
     images: int = 1
+    typical: tuple[np.ndarray, ...] = ()  # in a pool, the `typical_colors` of some of the images
 
     def __add__(self, other: Histogram) -> Histogram:
         """Join two tiles of one image."""
@@ -82,6 +89,7 @@ class TakeHistogram(CountColors):
 def pool(histograms: Iterable[Histogram]) -> Histogram:
     """One histogram of many images, the same in any order, in memory that does not grow."""
     pooled: Histogram | None = None
+    typical: list[np.ndarray] = []
     counts: list[Any] = []
     probes: list[NeighborSamples] = []
     for images, histogram in enumerate(histograms, 1):
@@ -90,6 +98,9 @@ def pool(histograms: Iterable[Histogram]) -> Histogram:
             raise HuecutError(
                 f"images of {pooled.bands} and of {histogram.bands} bands cannot share classes"
             )
+        if len(histogram.counts):
+            typical.append(typical_colors(histogram.counts.colors, histogram.counts.weights))
+            typical = sorted(typical, key=crc32)[:_KEPT_IMAGES]
         sizes = [size for size in (pooled.smallest_image, histogram.smallest_image) if size]
         pooled = replace(pooled, smallest_image=min(sizes, default=0), images=images)
         counts.append(histogram.counts)
@@ -97,7 +108,8 @@ def pool(histograms: Iterable[Histogram]) -> Histogram:
         while len(counts) > 1 and len(counts[-2]) <= 2 * len(counts[-1]):
             counts[-2:] = [counts[-2] + counts[-1]]
         probes += [image for image in histogram.neighbors if image.seen[0].any()]
-        probes = sorted(probes, key=attrgetter("digest"))[:_PROBED_IMAGES]
+        probes = sorted(probes, key=attrgetter("digest"))[:_KEPT_IMAGES]
     if pooled is None:
         raise HuecutError("there are no images to fit classes on")
-    return replace(pooled, counts=reduce(add, counts), neighbors=tuple(probes) or pooled.neighbors)
+    neighbors = tuple(probes) or pooled.neighbors
+    return replace(pooled, counts=reduce(add, counts), neighbors=neighbors, typical=tuple(typical))

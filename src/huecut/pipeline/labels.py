@@ -14,6 +14,7 @@ from huecut.measure.colors import mean_colors, totals_and_typical
 from huecut.measure.smoothing import reach_of, smooth_labels
 from huecut.measure.specks import Specks
 from huecut.models.classifier import Classifier
+from huecut.models.drift import ImageLikeness
 from huecut.models.fitting import fit_histogram
 from huecut.models.histogram import Histogram, TakeHistogram
 from huecut.models.legend import Legend
@@ -46,7 +47,6 @@ def apply_model[M: Classifier](image: TiledImage, model: M) -> Labelled[M]:
     classes, size = model.legend.table.take(seen.clusters), len(model.names) + 1
     totals, typical = totals_and_typical(shown_as_rgb(seen.colors), seen.weights, classes, size)
     counted, palette = totals[1:, 3], typical[1:]
-    far = model.sample.is_far(seen.colors) & (classes > 0)
     sums = statistics.sums
     totals = totals if sums.levels is None else sums.color_totals
     summary = Summary(
@@ -54,7 +54,7 @@ def apply_model[M: Classifier](image: TiledImage, model: M) -> Labelled[M]:
         colors=mean_colors(totals[1:], usual.colors),
         palette=np.where(counted[:, None], palette, usual.palette),
         names=model.names,
-        far_share=int(seen.weights[far].sum()) / max(1, int(counted.sum())),
+        likeness=ImageLikeness(model.drift_check, seen),
         provenance=image.provenance,
         band_means=partial(_band_means, sums, image.provenance, seen, model.legend),
     )

@@ -30,3 +30,17 @@ def test_cards_share_one_set_of_classes_sort_and_open(new_page, tmp_path):
         name_class(page, 4, MARKUP)
         page.keyboard.press("g")
         expect(page.locator("#legend")).to_contain_text(MARKUP)
+
+
+def test_an_image_in_another_light_comes_first_with_the_remedy(new_page, tmp_path):
+    for name, gains in ("a", 1), ("b", 1), ("c", [0.7, 1, 0.7]):
+        Image.fromarray((leaf(20) * gains).astype("u1")).save(tmp_path / f"{name}.png")
+    with running("view", tmp_path) as server:
+        page = opened(new_page(), server.link)
+        name_class(page, 1, "ground")  # An edit keeps these classes for the other images.
+        press(page, "Overview")
+        expect(page.locator("#cards b")).to_have_text(["c.png", "a.png", "b.png"])
+        expect(page.locator("#cards .drifted")).to_have_count(1)
+        expect(page.locator("#remedy")).to_contain_text("huecut teach --model")
+        page.locator("#cards b").first.click()
+        expect(page.locator("#borrowed")).to_contain_text("huecut teach --model")

@@ -151,6 +151,7 @@ def write_csv(summary: Summary, path: Path, *, pixel_size: float | None) -> None
 def write_json(summary: Summary, path: Path, *, pixel_size: float | None) -> None:
     document = size_fields(size_of_pixels(summary.provenance, pixel_size)) | {
         "far_share": summary.far_share,
+        "drift": summary.drift,
         "labels": _rounded_rows(table(summary, pixel_size)),
     }
     with text_file(path) as file:

@@ -46,7 +46,7 @@ def figures_of(summary: Summary) -> dict[str, Any]:
         "names": summary.names,
         "areas": summary.areas.tolist(),
         "colors": summary.colors.tolist(),
-        "far_share": summary.far_share,
+        "drift": summary.drift,
     }
 
 

@@ -4,6 +4,7 @@ import { byId, element } from "../shared/dom.js";
 import { complain } from "../shared/notice.js";
 import { call, send } from "../shared/server.js";
 import { hex, percent, vivid } from "./colors.js";
+import { driftFigure, hasDrifted, REMEDY } from "./drift.js";
 import { refit } from "./edits.js";
 import { change, wanted } from "./history.js";
 import { ALL_IMAGES, requestFor } from "./requests.js";
@@ -58,7 +59,8 @@ function fill({ image, node, figures, problem }) {
   });
   bar.replaceChildren(...pieces);
   text.replaceChildren(...figures.shares.flatMap((share, row) => (share ? key(row, percent(share), figures) : [])));
-  badge.textContent = `${percent(figures.far_share)} far`;
+  badge.textContent = driftFigure(figures);
+  badge.classList.toggle("drifted", hasDrifted(figures));
 }
 
 function key(row, text, { names }) {
@@ -83,10 +85,12 @@ function arrange() {
   const rank = ({ figures, problem }) => {
     if (order.value === "name") return 0;
     if (!figures) return problem && order.value === "drift" ? Number.MAX_VALUE : -1;
-    return order.value === "drift" ? figures.far_share : figures.shares[order.value];
+    return order.value === "drift" ? figures.drift : figures.shares[order.value];
   };
   const nodes = cards.toSorted((a, b) => rank(b) - rank(a)).map((card) => card.node);
   nodes.forEach((node, index) => list.children[index] === node || list.insertBefore(node, list.children[index]));
+  const isAnyDrifted = cards.some(({ figures }) => figures && hasDrifted(figures));
+  Object.assign(byId("remedy"), { hidden: !isAnyDrifted, textContent: REMEDY });
   const done = cards.filter((card) => card.figures || card.problem).length;
   const images = `${cards.length} image${cards.length === 1 ? "" : "s"}`;
   byId("tally").textContent = done < cards.length ? `Measuring: ${done} of ${images}` : images;
