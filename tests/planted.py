@@ -1,4 +1,4 @@
-"""Clusters planted in axis-parallel subspaces, and the settings that the docs give for them."""
+"""Clusters planted in axis-parallel subspaces, and fixed settings that recover them."""
 
 import numpy as np
 

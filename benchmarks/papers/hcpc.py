@@ -111,8 +111,9 @@ def method_tables(photos: list[Photo]) -> list[str]:
 
 def planted_table() -> str:
     rows, counts = [], (4, 6, 10)
-    for name, settings in SETTINGS.items():
-        row = [name, f"`{', '.join(f'{key}={value}' for key, value in settings.items())}`"]
+    for name, settings in [*((name, {}) for name in SETTINGS), *SETTINGS.items()]:
+        given = ", ".join(f"{key}={value}" for key, value in settings.items())
+        row = [name, f"`{given}`" if given else "defaults"]
         for defining in counts:
             indices = []
             for seed in range(10, 20):  # The settings were chosen on other seeds.

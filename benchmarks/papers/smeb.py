@@ -17,7 +17,7 @@ import huecut
 from benchmarks.kernel_methods import uniform_points
 from benchmarks.papers.shared import save, show_pictures, table, val_photos
 from huecut.clustering.kernel.ball import SOLVERS
-from huecut.clustering.kernel.svc import fit_svc
+from huecut.estimators import SupportVectorClustering
 from huecut.evaluation.scores import pool, score
 from huecut.io.write.pictures import mean_color_picture
 
@@ -123,7 +123,7 @@ def shape_table() -> str:
     def agreements(name: str, size: int, seeds: range) -> Iterator[float]:
         for seed in seeds:
             X, truth = makers[name](size, seed)
-            yield adjusted_rand_score(truth, fit_svc(X.T.copy(), np.ones(size)).labels)
+            yield adjusted_rand_score(truth, SupportVectorClustering().fit_predict(X))
 
     sizes, rows = (200, 1000, 10_000), []
     for name in makers:

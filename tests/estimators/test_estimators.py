@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
-from sklearn.datasets import make_blobs, make_circles, make_moons
+from sklearn.datasets import load_wine, make_blobs, make_circles, make_moons
 from sklearn.metrics import adjusted_rand_score
+from sklearn.preprocessing import minmax_scale
 from sklearn.utils.estimator_checks import check_estimator
 
 from huecut import HuecutError, estimators
@@ -83,14 +84,24 @@ def test_support_vector_clustering_follows_shapes_by_default(shapes):
 
 
 @pytest.mark.parametrize(
-    ("name", "method"),
-    [*zip(estimators.__all__, ["epch", "hcpc", "revbh", "hc", "meanshift", "svc"], strict=True)],
+    ("name", "method", "given"),
+    [
+        ("HillClimbing", "hc", {"bins": 10}),
+        ("HCPC", "hcpc", {"bins": 10}),
+        ("HCPC", "hcpc", {"similarity": 0.6}),
+        ("EPCH", "epch", {"similarity": 0.6}),
+        ("REVBH", "revbh", {"dense_share": 0.95}),
+        ("MeanShift", "meanshift", {"quantile": 0.2}),
+        ("SupportVectorClustering", "svc", {"labeling": "paths"}),
+    ],
 )
-def test_defaults_are_the_methods_own(name, method):
-    options = getattr(estimators, name)().get_params()
-    own = METHODS[method].fit.__kwdefaults__
-    differing = {key for key, value in options.items() if own.get(key, "absent") != value}
-    assert differing <= {"normalize", "dense_share"}
+def test_a_given_setting_runs_the_method_itself(name, method, given):
+    X = minmax_scale(load_wine().data)
+    X = np.rint(X * 1024) / 1024  # Exact in binary, so that scaling again changes nothing.
+    own = METHODS[method].fit(X.T.copy(), np.ones(len(X)), **given).labels
+    estimator = getattr(estimators, name)
+    assert adjusted_rand_score(own, estimator(**given).fit_predict(X)) == 1
+    assert adjusted_rand_score(own, estimator().fit_predict(X)) < 0.9
 
 
 @each_estimator

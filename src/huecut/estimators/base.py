@@ -1,7 +1,7 @@
 """What the estimators share: checks of their data, weights, and the numbering of clusters."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, Self
 
@@ -11,16 +11,30 @@ from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
 from huecut.clustering.assignment import Clustering, require
+from huecut.clustering.grid import Masses
 from huecut.errors import HuecutError
+from huecut.estimators.search import best_rule, draw_sample
 
 
 class Clusterer(ClusterMixin, BaseEstimator, ABC):
     """Turns rows of samples into weighted (D, n) points, and clusters into labels."""
 
+    _method: Callable[..., Clustering]
+    _trials: Callable[..., Iterator[Clustering]]
+    _searched: tuple[str, ...]  # While all of these options are None, the estimator chooses them.
     _has_outliers = False  # Whether the method's last cluster holds its outliers.
 
-    @abstractmethod
-    def _cluster(self, points: np.ndarray, weights: np.ndarray) -> Clustering: ...
+    def _cluster(self, points: np.ndarray, weights: np.ndarray) -> Clustering:
+        options = self._options()
+        if any(options[name] is not None for name in self._searched):
+            given = {k: v for k, v in options.items() if v is not None or k not in self._searched}
+            return type(self)._method(points, weights, **given)
+        return self._search(Masses(points, weights), self._options(*self._searched))
+
+    def _search(self, table: Masses, options: dict[str, Any]) -> Clustering:
+        sample = draw_sample(table)
+        rule = best_rule(type(self)._trials(sample, **options), sample)
+        return Clustering(rule, rule.predict(table.points))
 
     @abstractmethod
     def _describe(self, points: np.ndarray, weights: np.ndarray, labels: np.ndarray) -> None:
@@ -30,10 +44,27 @@ class Clusterer(ClusterMixin, BaseEstimator, ABC):
         return self._assignment.predict(points)
 
     def fit(self, X: ArrayLike, y: object = None, sample_weight: ArrayLike | None = None) -> Self:
-        """Cluster the rows of X (n, D), and set `labels_` and `n_clusters_`.
+        """Cluster the rows of a table, and set `labels_` and the other fitted attributes.
 
-        A row of `sample_weight` 3 counts as three rows. Clusters are numbered from 0 by falling
-        weight. `y` is ignored.
+        Parameters
+        ----------
+        X : array_like of shape (n, D)
+            Finite numbers, with a row for each sample.
+        y : None
+            Ignored. It is here because scikit-learn's pipelines pass it.
+        sample_weight : array_like of shape (n,), optional
+            A row of weight 3 counts as three rows. A row of weight 0 does not shape the clusters,
+            but gets a label.
+
+        Returns
+        -------
+        self
+            The fitted estimator. Its clusters are numbered from 0, the heaviest first.
+
+        Raises
+        ------
+        HuecutError
+            If `X` is empty, wrongly shaped or not finite, or an option is out of range.
         """
         everyone = self._points(X, reset=True)
         weights = _weights(sample_weight, everyone.shape[1])
@@ -54,12 +85,24 @@ class Clusterer(ClusterMixin, BaseEstimator, ABC):
         return self
 
     def predict(self, X: ArrayLike) -> np.ndarray:
-        """The (n,) labels of the rows of X (n, D); for the fitted rows, `labels_`."""
+        """Give each row the label of the fitted cluster that it belongs to.
+
+        Parameters
+        ----------
+        X : array_like of shape (n, D)
+            Rows with the columns of the fitted table.
+
+        Returns
+        -------
+        ndarray of shape (n,)
+            The labels. For the fitted rows, they equal `labels_`.
+        """
         check_is_fitted(self, "labels_")
         return self._label_of[self._assign(self._points(X, reset=False))]
 
     def _options(self, *without: str) -> dict[str, Any]:
-        return {name: value for name, value in self.get_params().items() if name not in without}
+        """Those that go to the method."""
+        return {k: v for k, v in self.get_params().items() if k not in ("normalize", *without)}
 
     def _points(self, X: ArrayLike, *, reset: bool) -> np.ndarray:
         with _one_line_errors():

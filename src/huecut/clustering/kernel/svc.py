@@ -163,7 +163,7 @@ def fit_svc(
             floor = max(floor, least_width(points) / cloud.extent)
         reach = cloud.reach(quantile, floor / _SIGMA_PER_REACH)
         ladder = _LADDER if labeling == "paths" else [_SIGMA_PER_REACH]
-        best = _steadiest([attempt(reach * rung) for rung in ladder])
+        best = _steadiest(parallel_map(attempt, [reach * rung for rung in ladder]))
     kept = _landmarks(best.scaled, best.clusters)
     step = cloud.side(_STEP * best.sigma) / (64 if cloud.is_exact else 1)
     rule = Landmarks(best.cells[:, kept].T.copy(), best.clusters[kept], step, best.sigma)

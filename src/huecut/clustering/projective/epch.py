@@ -15,6 +15,7 @@ from huecut.clustering.projective.histograms import (
     fit_histograms,
     sturges_bins,
 )
+from huecut.clustering.projective.signatures import all_subspaces
 from huecut.errors import check_integer, check_number
 
 # The automatic c. The share and the ceiling were tuned on BSDS500's training photos.
@@ -26,6 +27,7 @@ _C_FOR_NOISE = 2.5  # It leaves about 1% of the bins of uniform noise dense.
 def fit_epch(
     points: np.ndarray,
     weights: np.ndarray,
+    subspaces: np.ndarray | None = None,
     *,
     bins: int | None = None,
     c: float | None = None,
@@ -39,6 +41,7 @@ def fit_epch(
     The last cluster holds the points similar to no other, and may be empty.
 
     Args:
+        subspaces: The (L, k) axes of those to look at, if not all.
         bins: Bins on each axis; by default Sturges' rule gives them.
         c: A bin is dense if it stands this many standard deviations above the mean.
             By default each histogram gets its own (see `automatic_c`).
@@ -57,11 +60,11 @@ def fit_epch(
     return fit_histograms(
         points,
         weights,
+        all_subspaces(len(points), subspace_dim) if subspaces is None else subspaces,
         lambda row, counts: equal_edges(row.min(), row.max(), bins or sturges_bins(counts.sum())),
         lambda heights, _: iterated_threshold(heights, automatic_c(heights) if c is None else c),
         similarity=similarity,
         max_no_cluster=max_no_cluster,
-        subspace_dim=subspace_dim,
     )
 
 

@@ -87,11 +87,8 @@ def fit_hcpc(
     subspaces = all_subspaces(len(points), subspace_dim)
 
     regions, signatures = detect_dense_regions(points, weights, subspaces, bins)
-    centroids = centroid_vectors(regions)
     listed, which = merge_identical(signatures, weights)
-    substantial, trivial = set_trivial_aside(listed)
-    candidates = merge_similar(substantial, similarity, centroids)
-    candidates = reassign_trivial(candidates, trivial, centroids)
+    candidates = merge_candidates(listed, regions, similarity)
     survivors = apply_weight_threshold(candidates, relative_weight, absolute_weight)
     assignment = CentroidSignatures(subspaces, regions, survivors.signatures.astype(np.int64))
     return Clustering(assignment, assignment.associate(listed.signatures).take(which))
@@ -117,6 +114,15 @@ def detect_dense_regions(
         return regions
 
     return tuple(parallel_map(detect, range(len(subspaces)))), signatures
+
+
+def merge_candidates(
+    listed: SignatureList, regions: tuple[NearestCentroid, ...], similarity: float
+) -> SignatureList:
+    """The signatures that are left by merging, heaviest first."""
+    centroids = centroid_vectors(regions)
+    substantial, trivial = set_trivial_aside(listed)
+    return reassign_trivial(merge_similar(substantial, similarity, centroids), trivial, centroids)
 
 
 def centroid_vectors(regions: tuple[NearestCentroid, ...]) -> np.ndarray:

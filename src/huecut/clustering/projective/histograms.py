@@ -14,7 +14,7 @@ from huecut.clustering.projective.signatures import (
     ENTRY,
     MOST_CANDIDATES,
     SignatureAssignment,
-    all_subspaces,
+    SignatureList,
     best_matches,
     check_region_count,
     merge_identical,
@@ -94,26 +94,30 @@ class HistogramSignatures(SignatureAssignment):
 def fit_histograms(
     points: np.ndarray,
     weights: np.ndarray,
+    subspaces: np.ndarray,
     bin_edges: Callable[[np.ndarray, np.ndarray], np.ndarray],
     is_dense: DenseTest,
     *,
     similarity: float,
     max_no_cluster: int,
-    subspace_dim: int,
 ) -> Clustering[HistogramSignatures]:
     """Section 3.1's steps, given how to bin one axis's weighted values and what counts as dense."""
     similarity = check_number("similarity", similarity, 0, 1)
     max_no_cluster = check_integer("max_no_cluster", max_no_cluster, 1, MOST_CANDIDATES)
-    subspaces = all_subspaces(len(points), subspace_dim)
     weights = _as_counts(points, weights, max_no_cluster)
 
     edges = parallel_map(lambda row: bin_edges(row, weights), points)
     regions, signatures = detect_dense_regions(points, weights, edges, subspaces, is_dense)
     listed, which = merge_identical(signatures, weights)
-    candidates = merge_similar(listed.select(listed.signatures.max(axis=0) > 0), similarity)
-    kept = candidates.signatures[:, :max_no_cluster].astype(np.int64)
+    kept = rank_signatures(listed, similarity)[:, :max_no_cluster]
     assignment = HistogramSignatures(tuple(e[1:-1] for e in edges), subspaces, regions, kept)
     return Clustering(assignment, assignment.associate(listed.signatures).take(which))
+
+
+def rank_signatures(listed: SignatureList, similarity: float) -> np.ndarray:
+    """The (L, count) signatures that are left by merging, heaviest first."""
+    in_some_region = listed.select(listed.signatures.max(axis=0) > 0)
+    return merge_similar(in_some_region, similarity).signatures.astype(np.int64)
 
 
 def _as_counts(points: np.ndarray, weights: np.ndarray, most_clusters: int) -> np.ndarray:

@@ -17,12 +17,14 @@ from huecut.clustering.projective.histograms import (
     fit_histograms,
     sturges_bins,
 )
+from huecut.clustering.projective.signatures import all_subspaces
 from huecut.errors import check_integer, check_number
 
 
 def fit_revbh(
     points: np.ndarray,
     weights: np.ndarray,
+    subspaces: np.ndarray | None = None,
     *,
     max_bins: int = 64,
     significance: float = 0.001,
@@ -36,6 +38,7 @@ def fit_revbh(
     The last cluster holds the points similar to no other, and may be empty.
 
     Args:
+        subspaces: The (L, k) axes of those to look at, if not all.
         max_bins: No bin is narrower than its axis's range divided by this.
         significance: The search for dense bins stops once a G-test at this level no longer
             rejects that the rest are uniform.
@@ -50,11 +53,11 @@ def fit_revbh(
     return fit_histograms(
         points,
         weights,
+        all_subspaces(len(points), subspace_dim) if subspaces is None else subspaces,
         lambda row, counts: variable_edges(row, counts, max_bins),
         lambda heights, volumes: entropy_threshold(heights, volumes, significance, dense_share),
         similarity=similarity,
         max_no_cluster=max_no_cluster,
-        subspace_dim=subspace_dim,
     )
 
 
