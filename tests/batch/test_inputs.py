@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 from huecut import HuecutError
-from huecut.batch.inputs import find_inputs
+from huecut.io.read.inputs import find_inputs
 
 
 def touch(*names):

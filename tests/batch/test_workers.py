@@ -3,8 +3,8 @@ import os
 import time
 from pathlib import Path
 
-from huecut.batch.inputs import Input
 from huecut.batch.workers import Failure, NeedsMachine, Workers
+from huecut.io.read.inputs import Input
 
 
 def items(count):

@@ -17,10 +17,11 @@ from huecut.io.write import objects as writers
 from huecut.io.write.objects import picture, tables
 from huecut.labelling import Labelling, Summary
 from huecut.measure.objects.catalog import MeasuredObjects
+from huecut.measure.objects.options import ObjectOptions
 from huecut.models.legend import Legend
 from huecut.pipeline.images import TiledImage
 from huecut.pipeline.label_images import LabelImage
-from huecut.pipeline.objects import LookAtImage, ObjectOptions, measure_objects, with_colors
+from huecut.pipeline.objects import LookAtImage, measure_objects, with_colors
 from huecut.pipeline.shelf import Shelf
 from huecut.pipeline.sources import open_image
 from huecut.raster import Raster, Window

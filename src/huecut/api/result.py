@@ -99,7 +99,7 @@ class Result(Labelling):
         (2, [36, 80])
         """
         from huecut.api.objects import objects_of
-        from huecut.pipeline.objects import ObjectOptions
+        from huecut.measure.objects.options import ObjectOptions
 
         options = ObjectOptions(split, min_area, fill_holes)
         return objects_of(self, cls, options, image, self.model and self.model.settings.reading)

@@ -5,8 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from huecut.errors import HuecutError
-from huecut.io.read.inputs import Input as Input
-from huecut.io.read.inputs import find_inputs as find_inputs
+from huecut.io.read.inputs import Input
 
 _SIDECARS = (".msk", ".aux.xml")  # GDAL's, which say what counts
 

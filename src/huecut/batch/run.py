@@ -29,10 +29,10 @@ from huecut.batch.workers import Failure, Workers, failure, open_workers
 from huecut.errors import HuecutError
 from huecut.io.read.inputs import Input, find_inputs, with_pages
 from huecut.io.read.options import without_all_pages
+from huecut.measure.objects.options import ObjectOptions
 from huecut.models.fitting import acquainted, fit_study
 from huecut.models.legend import Class
 from huecut.models.settings import Settings
-from huecut.pipeline.objects import ObjectOptions
 
 type FilePath = str | PathLike[str]
 

@@ -8,8 +8,8 @@ from contextlib import ExitStack, contextmanager, suppress
 from hashlib import sha256
 from pathlib import Path
 
-from huecut.batch.inputs import Input
 from huecut.errors import HuecutError
+from huecut.io.read.inputs import Input
 from huecut.io.write.atomic import PARTIAL_PREFIX
 
 STAGING = ".huecut-staging"

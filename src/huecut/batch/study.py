@@ -11,11 +11,11 @@ import numpy as np
 
 from huecut.api.model import Model
 from huecut.batch.folder import Record, record_of
-from huecut.batch.inputs import Input
 from huecut.batch.tasks import count_colors, find_depth
 from huecut.batch.watcher import Watcher
 from huecut.batch.workers import Failure, Workers
 from huecut.errors import HuecutError
+from huecut.io.read.inputs import Input
 from huecut.io.read.opening import may_be_deep
 from huecut.io.read.ranges import range_text
 from huecut.io.write import tables

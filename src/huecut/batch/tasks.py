@@ -4,16 +4,16 @@ from collections.abc import Callable
 from dataclasses import astuple, dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from huecut.batch.folder import Record, checksum, record_of
-from huecut.batch.inputs import Input
 from huecut.batch.jobs import Job
-from huecut.batch.objects import Counting, ObjectFiles
+from huecut.batch.objects import Counting
 from huecut.batch.staging import staged_name
 from huecut.batch.workers import Allowance, NeedsMachine
 from huecut.errors import HuecutError, check_choice
 from huecut.io.read.images import read_image
+from huecut.io.read.inputs import Input
 from huecut.io.read.options import MAX_PIXELS, ReadOptions
 from huecut.io.read.reader import Reader
 from huecut.io.read.source import TooLarge
@@ -28,6 +28,9 @@ from huecut.pipeline.labels import take_histogram
 from huecut.pipeline.reduction import read_reduced, reduction_for
 from huecut.pipeline.scales import Depth, survey
 from huecut.pipeline.sources import is_large, open_image
+
+if TYPE_CHECKING:
+    from huecut.batch.object_files import ObjectFiles
 
 _STREAMED = {"tiff", "colors", "palette", "css", "gpl"}  # exports that lose nothing by streaming
 
@@ -146,8 +149,11 @@ class Labeller:
         return labelled
 
     def _object_files(self, item: Input) -> ObjectFiles | None:
-        stem, outputs = self.staging / staged_name(item), astuple(self.outputs)
-        return ObjectFiles(self.counting, stem, *outputs) if self.counting else None
+        if self.counting is None:
+            return None
+        from huecut.batch.object_files import ObjectFiles  # Other runs start sooner without it.
+
+        return ObjectFiles(self.counting, self.staging / staged_name(item), *astuple(self.outputs))
 
     def _path(self, item: Input, format: str) -> Path:
         return self.staging / (staged_name(item) + FORMATS[format].suffix)

@@ -14,8 +14,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from huecut.batch.inputs import Input
 from huecut.errors import HuecutError, check_integer
+from huecut.io.read.inputs import Input
 from huecut.io.read.opening import name_of
 from huecut.io.read.options import MAX_PIXELS
 from huecut.pipeline.executors import dask_client, dask_workers, processes, worker_count

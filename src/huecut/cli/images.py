@@ -1,6 +1,8 @@
 """The commands that label images: cluster, segment, apply and demo."""
 
 import errno
+import subprocess
+import sys
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated, Any
@@ -69,14 +71,18 @@ def demo(out: flag.Out = Path("huecut-demo")) -> None:
     photo = Path(str(package and package.origin)).parent / "data" / "coffee.png"
     if not photo.is_file():
         raise HuecutError("the demo's photo comes with scikit-image, and is not installed")
-    for name, meaning, picture in (
-        ("classes", "which pixels share a colour (huecut cluster)", "colors.png"),
-        ("regions", "the things in the picture (huecut segment)", "borders.jpg"),
-    ):
+
+    def show(name: str, meaning: str, picture: str) -> None:
         say(f"{name.title()}: {meaning}")
         again = is_run_of(out / name, photo)  # The demo replaces only its own results.
         _label([photo], out / name, regions=name == "regions", overwrite=again)
         say(f"Look at {out / name / photo.name}.{picture}")
+
+    # On a first run, another core compiles the second half meanwhile.
+    rehearsal = [sys.executable, "-Pc", "import huecut, sys; huecut.segment(sys.argv[1])", photo]
+    with subprocess.Popen(rehearsal, stderr=subprocess.DEVNULL):  # type: ignore[arg-type]
+        show("classes", "which pixels share a colour (huecut cluster)", "colors.png")
+    show("regions", "the things in the picture (huecut segment)", "borders.jpg")
 
 
 def _label(paths: list[Path], out: Path, json: bool = False, **options: Any) -> None:

@@ -2,7 +2,7 @@
 
 import json
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -16,8 +16,9 @@ from huecut.models.legend import Legend, class_names
 from huecut.models.predictor import ColorPredictor, Predictor
 from huecut.models.sample import ColorSample
 from huecut.models.settings import Settings
-from huecut.models.taught.predictor import LIGHTS, TaughtPredictor
-from huecut.models.taught.rule import Rule
+
+if TYPE_CHECKING:
+    from huecut.models.taught.predictor import TaughtPredictor
 
 FORMAT = "huecut colour model"
 VERSION = 2  # It added taught rules, image_shifts and options for reading.
@@ -51,6 +52,8 @@ def encode(model: Classifier) -> str:
 def _plain_rule(predictor: Predictor) -> dict[str, Any]:
     if isinstance(predictor, ColorPredictor):
         return to_plain(predictor.assignment)
+    from huecut.models.taught.predictor import TaughtPredictor  # Colour models start without it.
+
     assert isinstance(predictor, TaughtPredictor)
     return {"kind": _TAUGHT, "light": predictor.light} | predictor.rule.as_plain()
 
@@ -86,8 +89,8 @@ def decode(path: Path) -> Classifier:
 
 def _parts(stored: dict[str, Any]) -> Classifier:
     settings = Settings.from_options(**stored["options"])
-    plain = stored["rule"]
-    rule = Rule.from_plain(plain) if plain["kind"] == _TAUGHT else from_plain(plain)
+    taught = _taught(stored["rule"]) if stored["rule"]["kind"] == _TAUGHT else None
+    rule: Any = taught.rule if taught else from_plain(stored["rule"])
     classes = sorted(stored["classes"], key=lambda row: row["label"])
     labels = list(range(1, len(classes) + 1))
     require(labels and [row["label"] for row in classes] == labels, "its labels are not 1..n")
@@ -109,8 +112,7 @@ def _parts(stored: dict[str, Any]) -> Classifier:
     in_range = known.clusters.min() >= 0 and known.clusters.max() < rule.n_clusters
     require(whole and in_range and known.weights.min() >= 0, "its sample is inconsistent")
     bands, legend = known.colors.shape[1], Legend(cluster_labels, summary)
-    if isinstance(rule, Rule):
-        taught = TaughtPredictor(rule, check_choice("light", plain["light"], LIGHTS))
+    if taught:
         require(taught.bands == bands, "its rule does not fit its bands")
         return Classifier(settings, taught, legend, taught.known(known))
     predictor = ColorPredictor(rule, settings.space_for(bands), bands)
@@ -118,6 +120,13 @@ def _parts(stored: dict[str, Any]) -> Classifier:
     require(len(points) == rule.n_features, "its rule does not fit its colour space")
     rule.predict(points)
     return Classifier(settings, predictor, legend, known, _shifts(stored, bands))
+
+
+def _taught(plain: dict[str, Any]) -> TaughtPredictor:
+    from huecut.models.taught.predictor import LIGHTS, TaughtPredictor
+    from huecut.models.taught.rule import Rule
+
+    return TaughtPredictor(Rule.from_plain(plain), check_choice("light", plain["light"], LIGHTS))
 
 
 def _shifts(stored: dict[str, Any], bands: int) -> np.ndarray | None:

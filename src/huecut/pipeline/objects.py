@@ -6,7 +6,7 @@ whole objects, a group at a time, until a last pass adds up the classes and colo
 """
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial, reduce
 from operator import add
 from typing import Any, NamedTuple
@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from huecut.connectivity.runs import encode
-from huecut.errors import HuecutError, check_number
+from huecut.errors import HuecutError
 from huecut.labelling import Summary
 from huecut.measure.bands import BandSums
 from huecut.measure.colors import mean_colors
@@ -23,6 +23,7 @@ from huecut.measure.objects.catalog import MOST_PIXELS_AT_ONCE, Catalog, Group, 
 from huecut.measure.objects.contents import class_counts
 from huecut.measure.objects.finding import Gaps, Place
 from huecut.measure.objects.geometry import measure_shapes
+from huecut.measure.objects.options import ObjectOptions
 from huecut.measure.objects.shapes import Shapes
 from huecut.measure.objects.sizes import Sizes, are_frayed, least_area
 from huecut.measure.objects.splitting.clumps import Clumps
@@ -37,20 +38,6 @@ from huecut.runtime.threads import parallel_map
 from huecut.stage import Stage, Tile, plus
 
 _GROUP_SIDE = 2048  # objects that cross seams are grouped by the square in which they begin
-
-
-@dataclass(frozen=True)
-class ObjectOptions:
-    split: bool = False
-    min_area: float | None = None
-    fill_holes: bool = True
-
-    def __post_init__(self) -> None:
-        if self.min_area is not None:
-            check_number("min_area", self.min_area, 0)
-        for name in "split", "fill_holes":
-            if not isinstance(value := getattr(self, name), bool | np.bool_):
-                raise HuecutError(f"{name} must be True or False, not {value!r}")
 
 
 def measure_objects(

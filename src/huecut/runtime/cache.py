@@ -10,13 +10,13 @@ import pickle
 import re
 import sys
 from contextlib import suppress
-from functools import cache
+from functools import cache, cached_property
 from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
 import numba
-from numba.core.caching import FunctionCache
+from numba.core.caching import CompileResultCacheImpl, NullCache
 from numba.core.runtime import rtsys
 from numba.core.serialize import dumps
 
@@ -38,21 +38,31 @@ def _source_digest(name: str) -> bytes:
     return digest.digest()
 
 
-class KernelCache(FunctionCache):
+class KernelCache(NullCache):
     def __init__(self, function: Any) -> None:
-        super().__init__(function)
+        self._function = function
         self._stem = f"{function.__module__.rpartition('.')[2]}.{function.__qualname__}"
         tools = numba.__version__, sys.modules["numpy"].__version__, os.getenv("NUMBA_BOUNDSCHECK")
         self._stamp = _source_digest(function.__module__) + repr(tools).encode()
 
+    @cached_property
+    def _impl(self) -> Any:
+        """Finding a folder takes a trial write, which most kernels of a short run never need."""
+        with suppress(RuntimeError):  # Nowhere is writable: compile in each process instead.
+            return CompileResultCacheImpl(self._function)
+        return None
+
     def _entry(self, signature: Any, codegen: Any) -> Path:
         key = repr((signature, codegen.magic_tuple(), sys.implementation.cache_tag))
-        return Path(self.cache_path, f"{self._stem}.{sha256(key.encode()).hexdigest()[:16]}.nbc")
+        folder = self._impl.locator.get_cache_path()
+        return Path(folder, f"{self._stem}.{sha256(key.encode()).hexdigest()[:16]}.nbc")
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         # Numba's own first loads its whole compiler, and SciPy with it. Cached code needs only the
         # allocator, and every command starts a third sooner.
         rtsys.initialize(context)
+        if self._impl is None:
+            return None
         with suppress(OSError, AttributeError, ImportError):  # The last two: a type has gone.
             stored = self._entry(signature, context.codegen()).read_bytes()
             digest, code = stored[:_DIGEST_BYTES], stored[_DIGEST_BYTES:]
@@ -63,7 +73,7 @@ class KernelCache(FunctionCache):
         return None
 
     def save_overload(self, signature: Any, compiled: Any) -> None:
-        if not self._impl.check_cachable(compiled):
+        if self._impl is None or not self._impl.check_cachable(compiled):
             return
         code = dumps((signature, self._impl.reduce(compiled)))
         entry = self._entry(signature, compiled.codegen)

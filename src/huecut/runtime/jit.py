@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Callable
-from contextlib import suppress
 from typing import Any, cast
 
 import numba
@@ -15,8 +14,7 @@ from huecut.runtime.cache import KernelCache
 def _declare[F: Callable[..., Any]](function: F, **flags: Any) -> F:
     flags |= {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
     dispatcher = numba.njit(**flags)(function)
-    with suppress(RuntimeError):  # Nowhere is writable: compile in each process instead.
-        dispatcher._cache = KernelCache(function)
+    dispatcher._cache = KernelCache(function)
     return cast(F, dispatcher)
 
 
