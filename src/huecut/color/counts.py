@@ -110,7 +110,8 @@ def _count_by_sorting(samples: np.ndarray, flags: np.ndarray) -> ColorCounts:
     _encode(samples, keys)
     keys = keys[flags] if len(flags) else keys
     keys.sort()
-    ends = np.zeros(len(keys) + 1, np.int64)
+    ends = np.empty(len(keys) + 1, np.int64)  # Only as much is touched as there are colours.
+    ends[0] = 0
     distinct = _find_runs(keys, ends[1:])
     return ColorCounts(keys[:distinct], ends[1 : distinct + 1] - ends[:distinct])
 
