@@ -17,7 +17,7 @@ from huecut.models.sample import AnyLightSample, ColorSample
 _COLORS = 512  # of an image are enough to place its classes
 _STEPS = 8
 _PRESENT = 0.05  # From about this share of an image, more of a cluster gives it no more say.
-_LIMIT = 1.45  # standard deviations, as a root mean square over the bands
+_LIMIT = 1.4  # standard deviations, as a root mean square over the bands
 _FAR_LIMIT = 0.2  # of the pixels
 # In stops. Spreads are pairs: of the exposure, and of the balance between bands.
 _LEAST_WIDTH = 0.05  # of a cluster
