@@ -1,12 +1,13 @@
 """Taught models beside the random forest of ilastik, Labkit and Weka: quality, speed and memory.
 
-python -m benchmarks.teaching DATA [quality] [full] [light] [speed] [memory] [--draws N]
+python -m benchmarks.teaching DATA [quality full model speed memory gigapixel] [--draws N]
 
 Each draw teaches on three images of a set's tuning half, and tries images of its reporting half.
 """
 
 import argparse
 import tempfile
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
@@ -20,7 +21,6 @@ import huecut
 from benchmarks.class_sets import SETS
 from benchmarks.measuring import milliseconds, run_python, show
 from benchmarks.teaching_sets import (
-    Pair,
     area_error,
     draw_strokes,
     load,
@@ -31,6 +31,8 @@ from benchmarks.teaching_sets import (
 
 SMALL = 400
 KINDS = "strokes", "truth"
+LIGHTS = "unchanged", "relit", "relit with a shadow"
+_AREA, _CROPS = "Error in percent area, in points", "A crop of one class, labelled as in the whole"
 _TRIED = {SMALL: 6, None: 3}  # images in each draw
 _FOREST_EXAMPLES = 20_000
 type Labeller = Callable[[np.ndarray], np.ndarray]
@@ -73,38 +75,21 @@ def draws(data: Path, name: str, side: int | None, count: int) -> Iterator[tuple
         yield list(images), marks, tried, rng
 
 
-def table(title: str, header: list[str], measure: Callable[[str], list], digits: str) -> None:
-    """A row of means for each set, and one for all. `digits` has each column's decimals."""
-
-    def rows() -> Iterator[list[str]]:
-        means = []
-        for name in *SETS, "mean":
-            means.append(np.nanmean(means if name == "mean" else measure(name), axis=0))
-            yield [name, *(f"{mean:.{n}f}" for mean, n in zip(means[-1], digits, strict=True))]
-
-    show(title, ["set", *header], rows())
+def table(title: str, header: list[str], scores: dict[str, list], digits: int = 3) -> None:
+    """A row of means for each set, and one for all."""
+    means = {name: np.nanmean(rows, axis=0) for name, rows in scores.items()}
+    means["mean"] = np.mean(list(means.values()), axis=0)
+    rows = ([name, *(f"{mean:.{digits}f}" for mean in row)] for name, row in means.items())
+    show(title, ["set", *header], rows)
 
 
-def quality(data: Path, count: int, side: int | None = SMALL) -> None:
-    def measure(name: str) -> list:
-        scores = []
-        for images, marks, tried, _ in draws(data, name, side, count):
-            features = list(map(forest_features, images))
-            rivals = [(taught(images, k, marks[k]), Forest(features, marks[k])) for k in KINDS]
-            for image, truth in tried:
-                own = forest_features(image)
-                found = [each for ours, peer in rivals for each in (ours(image), peer.label(own))]
-                scores.append([f(each, truth) for f in (taught_iou, area_error) for each in found])
-        return scores
-
-    header = ["IoU, strokes", "forest", "IoU, masks", "forest"]
-    header += ["area error, strokes", "forest", "area error, masks", "forest"]
-    table(f"At {f'most {side} pixels' if side else 'full size'}", header, measure, "33331111")
+def views(image: np.ndarray, rng: np.random.Generator) -> list[np.ndarray]:
+    return [image, relight(image, rng), relight(image, rng, shadow=True)]
 
 
-def crop_agreement(label: Labeller, pair: Pair, whole: np.ndarray) -> float:
+def crop_agreement(label: Labeller, image: np.ndarray, truth: np.ndarray) -> float:
     """The largest square of each class, up to 129 pixels: how much is labelled as in the whole."""
-    (image, truth), shares = pair, []
+    whole, shares = label(image), []
     for value in np.unique(truth):
         depths = distance_transform_cdt(np.pad(truth == value, 1))[1:-1, 1:-1]
         (y, x), reach = np.unravel_index(depths.argmax(), truth.shape), min(depths.max() - 1, 64)
@@ -114,31 +99,48 @@ def crop_agreement(label: Labeller, pair: Pair, whole: np.ndarray) -> float:
     return float(np.mean(shares)) if shares else np.nan
 
 
-def light(data: Path, count: int) -> None:
-    def measure(kind: str, name: str) -> list:
-        scores = []
-        for images, marks, tried, rng in draws(data, name, SMALL, count):
-            if kind == "model":
-                fitted = merged_color_model(images, marks["truth"])
-                if len(fitted.names) < 2:
-                    continue
-                values = list(map(int, fitted.names))
-                label = in_truths_values(huecut.teach(images, model=fitted), values)
-            else:
-                label = taught(images, kind, marks[kind])
+def quality(data: Path, count: int, side: int | None = SMALL) -> None:
+    """At full size the light is not changed, since the forest is so slow."""
+    lights = LIGHTS if side else LIGHTS[:1]
+    scores: dict[str, dict[str, list]] = defaultdict(lambda: defaultdict(list))
+    for name in SETS:
+        for images, marks, tried, rng in draws(data, name, side, count):
+            features = list(map(forest_features, images))
+            rivals = [(taught(images, k, marks[k]), Forest(features, marks[k])) for k in KINDS]
+            del features
             for image, truth in tried:
-                views = image, relight(image, rng), relight(image, rng, shadow=True)
-                labellers = (
-                    [label, in_truths_values(fitted, values)] if kind == "model" else [label]
-                )
-                row = [taught_iou(each(view), truth) for each in labellers for view in views]
-                scores.append([*row, crop_agreement(label, (image, truth), label(image))])
-        return scores
+                for light, view in zip(lights, views(image, rng), strict=False):
+                    own = forest_features(view)
+                    found = [x for ours, peer in rivals for x in (ours(view), peer.label(own))]
+                    scores[f"Mean IoU, {light}"][name].append([taught_iou(x, truth) for x in found])
+                    if view is image:
+                        scores[_AREA][name].append([area_error(x, truth) for x in found])
+                crops = [crop_agreement(ours, image, truth) for ours, _ in rivals]
+                scores[_CROPS][name].append(crops)
+    size = f"at most {side} pixels" if side else "full size"
+    for title, of_sets in scores.items():
+        header = (
+            ["strokes", "masks"] if title == _CROPS else ["strokes", "forest", "masks", "forest"]
+        )
+        table(f"{title} ({size})", header, of_sets, 1 if title == _AREA else 3)
 
-    views = ["unchanged", "relit", "relit, with a shadow"]
-    for kind in *KINDS, "model":
-        header = [*views, *(f"colour model, {view}" for view in views if kind == "model"), "crops"]
-        table(f"Taught from {kind}", header, partial(measure, kind), "3" * len(header))
+
+def from_a_model(data: Path, count: int) -> None:
+    scores = defaultdict(list)
+    for name in SETS:
+        for images, marks, tried, rng in draws(data, name, SMALL, count):
+            fitted = merged_color_model(images, marks["truth"])
+            if len(fitted.names) < 2:
+                continue
+            values = list(map(int, fitted.names))
+            rivals = [
+                in_truths_values(m, values) for m in (huecut.teach(images, model=fitted), fitted)
+            ]
+            for image, truth in tried:
+                lit = views(image, rng)
+                scores[name].append([taught_iou(each(x), truth) for each in rivals for x in lit])
+    header = [f"{kind}, {light}" for kind in ("taught", "colour model") for light in LIGHTS]
+    table("Mean IoU, taught from a colour model", header, scores)
 
 
 def speed(data: Path, count: int) -> None:
@@ -186,38 +188,45 @@ _STREAM = "import sys, huecut; huecut.apply_to_file(huecut.load_model(sys.argv[1
 
 
 def memory(data: Path, count: int) -> None:
+    image, truth = load(data, "nuclei", "tune", None)[0]
+    with tempfile.TemporaryDirectory() as folder:
+        model, photo = Path(folder, "model.json"), Path(folder, "photo.npy")
+        huecut.teach(image, truth=truth).save(model)
+        np.save(photo, np.tile(image, (3, 4, 1)))
+        # The first run may have to compile.
+        _, idle, busy = (run_python("-c", _APPLY, model, photo, n)[1] for n in (32, 32, 4000))
+    header = ["peak MB", "beyond the program, input and labels"]
+    show("Applying to 12 megapixels", header, [(busy, busy - idle - 12e6 / 2**20)])
+
+
+def gigapixel(data: Path, count: int) -> None:
     import tifffile
 
     image, truth = load(data, "nuclei", "tune", None)[0]
     with tempfile.TemporaryDirectory() as folder:
-        model, photo, slide = (Path(folder, name) for name in ("m.json", "a.npy", "slide.tif"))
+        model, slide = Path(folder, "model.json"), Path(folder, "slide.tif")
         huecut.teach(image, truth=truth).save(model)
-        np.save(photo, np.tile(image, (3, 4, 1)))
-        idle, busy = (run_python("-c", _APPLY, model, photo, side)[1] for side in (32, 4000))
         tiles = (image[index % 480 :, index % 487 :][:512, :512] for index in range(62 * 62))
         shape = 62 * 512, 62 * 512, 3
         tifffile.imwrite(slide, tiles, shape=shape, dtype="u1", tile=(512, 512), compression="jpeg")
-        seconds, peak = run_python("-c", _STREAM, model, slide, Path(folder, "labels.tif"))
-    rows = [
-        ("12 megapixels, beyond the program, input and labels", "", busy - idle - 12e6 / 2**20),
-        ("a gigapixel, streamed from a JPEG TIFF, in all", seconds, peak),
-    ]
-    show("Memory", ["", "seconds", "peak MB"], rows)
+        measured = run_python("-c", _STREAM, model, slide, Path(folder, "labels.tif"))
+    show("A gigapixel, streamed from a JPEG TIFF", ["seconds", "peak MB"], [measured])
 
 
 PARTS = {
     "quality": quality,
     "full": partial(quality, side=None),
-    "light": light,
+    "model": from_a_model,
     "speed": speed,
     "memory": memory,
+    "gigapixel": gigapixel,
 }
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("parts", nargs="*", choices=PARTS)
-    parser.add_argument("--draws", type=int, default=8)
+    parser.add_argument("--draws", type=int, default=2)
     arguments = parser.parse_args()
     for part in arguments.parts or PARTS:
         PARTS[part](arguments.data, arguments.draws)

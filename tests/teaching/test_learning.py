@@ -216,3 +216,23 @@ def test_only_a_newly_taught_model_can_be_checked(model, fitted, tmp_path):
     for other in fitted, huecut.load_model(path):
         with pytest.raises(HuecutError, match="only a model that teach has just made"):
             huecut.cross_validate(other)
+
+
+def test_images_of_one_class_each_teach_an_image_of_all():
+    truths = [np.full((64, 64), value) for value in range(3)]
+    model = teach([painted(truth) for truth in truths], truth=truths)
+    assert accuracy(model, lit(OTHER, 0.6), OTHER_TRUTH) > 0.97
+
+
+def test_narrow_deep_data_has_its_true_colours_in_the_table(tmp_path):
+    image = 20_000 + 16 * IMAGES[0].astype(np.uint16)
+    teach(image, truth=TRUTHS[0]).save(path := tmp_path / "model.json")
+    model = huecut.load_model(path)
+    result = model.apply(image)
+    assert result.provenance.working_range is not None
+    means = np.array([image[TRUTHS[0] == value].mean(axis=0) / 257 for value in range(3)])
+    for table in model.summary, result:
+        assert np.abs(table.colors - means).max() <= 1
+    assert result.far_share < 0.01
+    again = teach(image, model=model)
+    assert np.abs(again.summary.colors - means).max() <= 1

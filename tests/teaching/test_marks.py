@@ -58,7 +58,10 @@ def test_strokes_in_any_form_teach_the_same(form):
 
 
 def test_arrays_of_any_type_teach_the_same():
-    for strokes in np.float32(STROKES), [PAINTS[each] for each in STROKES], iter(np.int64(STROKES)):
+    layers = [
+        [paints[each] for each in STROKES] for paints in (PAINTS, PAINTS / 255, PAINTS.astype(int))
+    ]
+    for strokes in np.float32(STROKES), *layers, iter(np.int64(STROKES)):
         assert teach(iter(IMAGES), strokes=strokes).to_json() == expected("strokes")
     assert teach(np.array(IMAGES), truth=np.array(TRUTHS)).to_json() == expected("truth")
 

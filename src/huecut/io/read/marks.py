@@ -106,11 +106,12 @@ def _open(source: Any, max_pixels: int | None) -> tuple[np.ndarray, Header]:
 
 
 def _paint(levels: np.ndarray, opaque: np.ndarray | None) -> Marks:
-    if levels.shape[2] not in (1, 3) or levels.dtype not in (np.uint8, np.uint16):
-        raise HuecutError("strokes are one band of whole numbers, or 8-bit or 16-bit paint")
+    top = 1 if levels.dtype.kind == "f" else 65535 if levels.dtype == np.uint16 else 255
+    if levels.shape[2] not in (1, 3) or not 0 <= levels.min() <= levels.max() <= top:
+        raise HuecutError(f"strokes are one band of whole numbers, or RGB paint from 0 to {top}")
     is_layer = opaque is not None and not opaque.all()
     places = np.nonzero(opaque if is_layer else levels.max(axis=2))  # type: ignore[arg-type]
-    paint = shown_as_rgb(levels[places]) >> (8 * levels.itemsize - 8)
+    paint = shown_as_rgb(np.rint(levels[places] * (255 / top)).astype(np.uint8))
     are_colors = bool((paint != paint[:, :1]).any())
     values, marked = np.zeros(levels.shape[:2], np.int32), np.zeros(levels.shape[:2], np.bool_)
     values[places], marked[places] = paint @ _PLACES if are_colors else paint[:, 0], True

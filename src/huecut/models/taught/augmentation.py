@@ -11,10 +11,11 @@ from huecut.features.light import BALANCE, EXPOSURE, FLARE, SHADOW
 from huecut.features.multiscale import FEATURES, Feature
 from huecut.models.taught.examples import Examples
 
-_SHADOWED, _CROPPED = 0.5, 0.2  # shares of the examples
-_BORDERED_STROKES, _BORDERED_OTHERS = 0.5, 0.15  # Masks show real borders; strokes avoid them.
+_SHADOWED, _CROPPED = 0.5, 0.3  # shares of the examples
+_BORDERED = 0.5  # of the strokes, which avoid the borders that masks show
+_BEYOND = 1.2  # A rule is weakest at the ends of what it has seen, so it sees a wider range.
 # Standard deviations of the logarithms of factors.
-_CONTRAST, _SATURATION, _TEXTURE, _EACH_TEXTURE = 0.3, 0.15, 0.3, 0.1
+_CONTRAST, _SATURATION, _TEXTURE, _EACH_TEXTURE = 0.2, 0.15, 0.3, 0.1
 
 _LEVELS = np.array([feature.level for feature in FEATURES])
 _IS_DETAIL = np.array([feature.kind == "detail" for feature in FEATURES])
@@ -30,11 +31,14 @@ def augmented(
     """(n, features) for examples whose values are their clusters, and which rows are crops."""
     features, n = examples.features.copy(), len(examples)
     cropped = (rng.random(n) < _CROPPED) & examples.is_inside
-    others = _partners(examples.images, rng)
-    for groups in examples.images, examples.images, np.zeros(n):  # at last, from any image
+    # A class that borders no other in its own images must be seen beside those of other images.
+    is_apart = np.bincount(examples.values, ~examples.is_inside | examples.is_stroke).min() == 0
+    images = np.zeros(n) if is_apart else examples.images
+    others = _partners(images, rng)
+    for groups in images, images, np.zeros(n):  # at last, from any image
         is_alike = examples.values[others] == examples.values
         others = np.where(is_alike, _partners(groups, rng), others)
-    bordered = rng.random(n) < np.where(examples.is_stroke, _BORDERED_STROKES, _BORDERED_OTHERS)
+    bordered = (rng.random(n) < _BORDERED) & (examples.is_stroke | is_apart)
     bordered &= ~cropped & (examples.values[others] != examples.values)
     features[bordered] = _by_a_border(features[bordered], features[others[bordered]], rng)
     features[cropped] = _in_a_crop(features[cropped])
@@ -87,7 +91,7 @@ def _lights(n: int, bands: int, is_grey: bool, rng: Random) -> np.ndarray:
     stops = rng.uniform(-BALANCE, BALANCE, (n, bands)) * (not is_grey)
     stops *= [1, 0, 1] if bands == 3 else 1
     stops += rng.uniform(-EXPOSURE, EXPOSURE, (n, 1))
-    return stops - rng.uniform(0, SHADOW, (n, 1)) * (rng.random((n, 1)) < _SHADOWED)
+    return _BEYOND * stops - rng.uniform(0, SHADOW, (n, 1)) * (rng.random((n, 1)) < _SHADOWED)
 
 
 def _relit(colors: np.ndarray, mixing: np.ndarray, stops: np.ndarray) -> np.ndarray:

@@ -14,11 +14,11 @@ from huecut.models.taught.rule import COMPONENTS, FULL_SIZE, Rule, products
 
 EXAMPLES = 12_000
 _FEWEST_PER_CLUSTER = 1000
-_PENALTY, _PRODUCT_PENALTY = 3e-3, 1e-2  # on the squared weights of standardised features
+_PENALTY, _PRODUCT_PENALTY = 1.2e-3, 4e-3  # on the squared weights of standardised features
 _LEAST_SPREAD = 0.01  # A feature that hardly varies must not be magnified.
 # A class weighs its area to this power. At 1 most pixels would be right, and small classes lost.
-_AREA_POWER = 0.65
-_CROP_WEIGHT = 0.15
+_AREA_POWER = 0.55
+_CROP_WEIGHT = 0.8
 _STROKE_SHARE = 2 / 3  # of the weight, where strokes correct a model's labels
 _MUCH_MISSED, _LITTLE_MISSED = 0.1, 0.02
 _MOST_STEPS = 60
