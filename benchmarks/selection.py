@@ -7,8 +7,8 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from statistics import median
 
+import cv2
 import numpy as np
-from scipy import ndimage
 from skimage.measure import label
 
 import huecut
@@ -18,16 +18,18 @@ from benchmarks.region_quality import chosen_photos, split_parser
 Points = list[tuple[int, int]]
 Selector = Callable[[Points, Points], np.ndarray]
 CLICKS = 1, 3, 5, 10
+LEAST_SHARE = 0.03
 TIMED_PHOTOS = 10
 
 
-def target(truth: np.ndarray) -> np.ndarray:
-    """The largest segment that has under a tenth of the image's rim."""
+def target(truth: np.ndarray) -> np.ndarray | None:
+    """The largest segment that has under a tenth of the image's rim, unless that is tiny."""
     segments = label(truth + 1, connectivity=1)
     areas = np.bincount(segments.ravel())
     rim = np.concatenate([segments[0], segments[-1], segments[:, 0], segments[:, -1]])
     is_inner = np.bincount(rim, minlength=len(areas)) < len(rim) / 10
-    return segments == (areas * np.where(is_inner, 1, 1e-6)).argmax()
+    areas *= is_inner
+    return segments == areas.argmax() if areas.max() >= LEAST_SHARE * truth.size else None
 
 
 def clicking(select: Selector, wanted: np.ndarray) -> Iterator[tuple[float, Points, Points]]:
@@ -37,8 +39,8 @@ def clicking(select: Selector, wanted: np.ndarray) -> Iterator[tuple[float, Poin
     mask = np.zeros_like(wanted)
     for _ in range(CLICKS[-1]):
         if (mask != wanted).any():
-            wrong = wanted & ~mask, mask & ~wanted
-            depths = np.array([ndimage.distance_transform_edt(np.pad(w, 1)) for w in wrong])
+            wrong = (np.pad(w, 1).view(np.uint8) for w in (wanted & ~mask, mask & ~wanted))
+            depths = np.array([cv2.distanceTransform(w, cv2.DIST_L2, 5) for w in wrong])
             side, y, x = np.unravel_index(depths.argmax(), depths.shape)
             (inside, outside)[side].append((int(x) - 1, int(y) - 1))
             mask = select(inside, outside)
@@ -47,8 +49,6 @@ def clicking(select: Selector, wanted: np.ndarray) -> Iterator[tuple[float, Poin
 
 def grabcut(rgb: np.ndarray, inside: Points, outside: Points) -> np.ndarray:
     """One iteration, the least that it can do. The rim is outside, and each click is a disc."""
-    import cv2
-
     marks = np.full(rgb.shape[:2], cv2.GC_PR_BGD, np.uint8)
     for point in inside:
         cv2.circle(marks, point, 40, cv2.GC_PR_FGD, -1)
@@ -66,14 +66,20 @@ def main() -> None:
     arguments = parser.parse_args()
     overlaps, times = [], []
     for rgb, truths in chosen_photos(parser, arguments).values():
+        if (wanted := target(truths[0])) is None:
+            continue
         select = huecut.segment(rgb).select
-        steps = list(clicking(select, target(truths[0])))
+        steps = list(clicking(select, wanted))
         overlaps.append([steps[count - 1][0] for count in CLICKS])
         if not arguments.no_peers and len(times) < TIMED_PHOTOS:
             calls = select, partial(grabcut, rgb)
             times.append([milliseconds(partial(call, *steps[2][1:]), 0.1) for call in calls])
     means = [f"{mean:.3f}" for mean in np.mean(overlaps, axis=0)]
-    show("Selection", ["clicks", *map(str, CLICKS)], [["mean IoU", *means]])
+    show(
+        f"Selection in {len(overlaps)} photos",
+        ["clicks", *map(str, CLICKS)],
+        [["mean IoU", *means]],
+    )
     if times:
         ours, theirs = map(median, zip(*times, strict=True))
         header = ["`select`, ms", "GrabCut, ms", "times as fast"]

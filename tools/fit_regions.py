@@ -168,7 +168,7 @@ def fit_all(views: list[View]) -> Fitted:
 
 def scores_at_cuts(view: View, fitted: Fitted) -> np.ndarray:
     """(cuts, 3) covering, PRI and VI."""
-    tree = stages.merge_superpixels(view.graph, fitted)
+    tree = stages.merge_superpixels(view.graph, fitted)[0]
     steps = np.searchsorted(tree.heights, CUTS, "right")
     scores = {}
     for step in set(steps):

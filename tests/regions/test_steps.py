@@ -178,8 +178,7 @@ def test_context_closes_a_gap_in_a_contour(measured):
     contour = np.flatnonzero(inside[:, 0] != inside[:, 1])
     odds = np.full(len(graph.pairs), -6, np.float32)
     odds[contour[3:]] = 2
-    wider = with_context(graph, odds, AMONG_SUPERPIXELS)
-    gaps = wider.borders[:, 1 + wider.border_names.index("far gap")] / graph.lengths
+    gaps = with_context(graph, odds, AMONG_SUPERPIXELS).mean("far gap")
     assert gaps[contour[:3]].min() > 2 * np.median(gaps)
 
 

@@ -21,16 +21,19 @@ def photo_leaves(level: PyramidLevel) -> Leaves:
     while levels[-1].rgb.size > 3 * _WORKING_PIXELS:
         levels.append(halved(levels[-1]))
     labels, graph = superpixel_graph(_without_tint(levels[-1]))
-    tree, count = merge_superpixels(graph, fitted()), len(graph.regions)
+    (tree, odds), count = merge_superpixels(graph, fitted()), len(graph.regions)
     runs, values = encode(enlarged(labels, levels))
     if len(levels) == 1 and level.valid is None:
         owners, pairs, superpixel_of = values - 1, graph.pairs, np.arange(count, dtype=np.int32)
     else:
         owners, pairs, superpixel_of = _connected(runs, values - 1, tree, count)
+        # Leaves whose superpixels did not touch have even odds.
+        rows = distinct_pairs(np.vstack([graph.pairs, superpixel_of.take(pairs)]))[1]
+        odds = np.append(odds, 1).take(rows[len(odds) :], mode="clip")
     steps = meeting_steps(tree, count, superpixel_of.take(pairs))
     order = np.argsort(steps, kind="stable")
     heights = np.append(tree.heights, tree.heights.max(initial=0))[steps[order]]
-    return Leaves(runs, owners, len(superpixel_of), pairs[order], heights)
+    return Leaves(runs, owners, len(superpixel_of), pairs[order], heights, odds[order])
 
 
 def _without_tint(level: PyramidLevel) -> PyramidLevel:

@@ -31,6 +31,10 @@ class RegionGraph(NamedTuple):
     def lengths(self) -> np.ndarray:
         return self.borders[:, 0]
 
+    def mean(self, name: str) -> np.ndarray:
+        """(m,) a feature's mean along each border."""
+        return self.borders[:, 1 + self.border_names.index(name)] / self.lengths
+
     def with_features(self, means: dict[str, np.ndarray]) -> RegionGraph:
         """This graph with more features, each given as its mean along every border."""
         sums = np.transpose(list(means.values())) * self.lengths[:, None]

@@ -22,18 +22,17 @@ EARLY_FEATURES = ("fine strength", "harmonic mean of the areas")
 LATE_PAIRS = 800  # about 300 regions
 
 
-def merge_superpixels(graph: RegionGraph, fitted: Fitted) -> Tree:
-    """The hierarchy, with the default cut at height 0."""
-    merger = Merger(graph)
+def merge_superpixels(graph: RegionGraph, fitted: Fitted) -> tuple[Tree, np.ndarray]:
+    """The hierarchy, with the default cut at height 0, and each border's odds on its own."""
+    merger, odds = Merger(graph), np.empty(0)
     if len(graph.pairs):
-        merger = merged_early(
-            judged(in_fine_context(graph, fitted.local), fitted.fine), fitted.early
-        )
+        graph = judged(in_fine_context(graph, fitted.local), fitted.fine)
+        merger, odds = merged_early(graph, fitted.early), graph.mean("fine strength") ** 2
     if len(merger.graph.pairs):
         merger.graph = in_coarse_context(merger.graph, fitted.coarse)
         merger.merge(lambda now: fitted.late(pair_features(now)))
     tree = merger.tree()
-    return tree._replace(heights=tree.heights - fitted.cut)
+    return tree._replace(heights=tree.heights - fitted.cut), odds
 
 
 def in_fine_context(graph: RegionGraph, local: EdgeClassifier) -> RegionGraph:

@@ -20,6 +20,7 @@ class Leaves(NamedTuple):
     total: int
     pairs: np.ndarray  # (m, 2) int32 leaves that touch, in the order in which to join them
     heights: np.ndarray  # (m,) rising; above 0, the pair is parted at the default detail
+    odds: np.ndarray  # (m,) that the border itself parts two things; 0 or infinite in a graphic
 
 
 class Cut(NamedTuple):
@@ -39,6 +40,7 @@ class Hierarchy:
     owners: np.ndarray
     pairs: np.ndarray  # (m, 2) leaves from 0 that touch
     pair_heights: np.ndarray  # (m,) the height up to which each pair is parted
+    pair_odds: np.ndarray  # (m,) as in `Leaves`
     merges: np.ndarray  # (most - fewest, 2) a spanning forest of `pairs`
     heights: np.ndarray
     totals: np.ndarray  # (most, 4) each leaf's sums of red, green, blue and area
@@ -52,8 +54,8 @@ class Hierarchy:
         middles = rgb.reshape(-1, 3).take((runs.starts + runs.stops) >> 1, axis=0)
         typical = totals_and_typical(middles, runs.lengths, owners, count)[1]
         totals = run_totals(runs, owners, count, rgb)
-        pairs, heights = leaves.pairs, leaves.heights
-        return cls(runs, owners, pairs, heights, pairs[used], heights[used], totals, typical)
+        pairs, heights, odds = leaves.pairs, leaves.heights, leaves.odds
+        return cls(runs, owners, pairs, heights, odds, pairs[used], heights[used], totals, typical)
 
     @property
     def most(self) -> int:
