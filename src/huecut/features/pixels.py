@@ -31,7 +31,6 @@ class FineFeatures(NamedTuple):
 class WideFeatures(NamedTuple):
     """At half the resolution."""
 
-    lab: np.ndarray
     values: np.ndarray  # (4, h, w) Lab and the logarithm of the grain, blurred
     edges: np.ndarray  # (6, h, w) as `WIDE_EDGES` names them
 
@@ -71,8 +70,9 @@ def fine_features(rgb: np.ndarray, scale: float) -> FineFeatures:
     return FineFeatures(planes, np.add(relief, planes[EDGE], out=relief))
 
 
-def wide_features(fine: FineFeatures, scale: float) -> WideFeatures:
-    lab, textures = halve(fine.planes[:3]), halve(fine.planes[EDGE:-1])
+def wide_features(fine: FineFeatures, lab: np.ndarray, scale: float) -> WideFeatures:
+    """`lab` is the halved colour."""
+    textures = halve(fine.planes[EDGE:-1])
     block = np.empty((19, *lab.shape[1:]), np.float32)
     values, edges, widest, scratch = block[:4], block[4:10], block[10:13], block[13:]
     blur(lab, 1.5 * scale, values[:3])
@@ -84,7 +84,7 @@ def wide_features(fine: FineFeatures, scale: float) -> WideFeatures:
     blur(np.log(textures[1:] + np.float32(0.15)), 2 * scale, values[3:])
     _length(slopes(values[3:], 2 * scale, scratch[:2]), edges[4])
     blur(textures[:1], 4 * scale, edges[5:])
-    return WideFeatures(lab, values, edges)
+    return WideFeatures(values, edges)
 
 
 def texture_bins(fine: FineFeatures, scale: float) -> np.ndarray:

@@ -12,8 +12,28 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from huecut.features.products import dense_product
+from huecut.runtime.jit import fast_kernel
 
 FITTED_PATH = Path(__file__).with_name("fitted.json")
+
+
+@fast_kernel
+def _hold(features: np.ndarray, low: np.ndarray, high: np.ndarray, out: np.ndarray) -> None:
+    for e in range(len(out)):
+        for k in range(len(low)):
+            value = features[e, k] if features[e, k] > low[k] else low[k]
+            out[e, k] = (value if value < high[k] else high[k]) - (low[k] + high[k]) / np.float32(2)
+
+
+@fast_kernel
+def _weigh(
+    held: np.ndarray, products: np.ndarray, linear: np.ndarray, intercept: float, out: np.ndarray
+) -> None:
+    for e in range(len(out)):
+        total = np.float32(0)
+        for k in range(len(linear)):
+            total += held[e, k] * (products[e, k] + linear[k])
+        out[e] = total + intercept
 
 
 class EdgeClassifier(NamedTuple):
@@ -39,12 +59,10 @@ class EdgeClassifier(NamedTuple):
 
     def __call__(self, features: np.ndarray) -> np.ndarray:
         """(pairs,) log odds of (pairs, features) float32."""
-        held = np.maximum(features, self.low)
-        np.minimum(held, self.high, out=held)
-        held -= (self.low + self.high) / 2
-        weights = dense_product(held, self.quadratic)
-        weights += self.linear
-        return np.einsum("ek,ek->e", held, weights) + np.float32(self.intercept)
+        held, out = np.empty(features.shape, np.float32), np.empty(len(features), np.float32)
+        _hold(np.ascontiguousarray(features), self.low, self.high, held)
+        _weigh(held, dense_product(held, self.quadratic), self.linear, self.intercept, out)
+        return out
 
 
 class Fitted(NamedTuple):

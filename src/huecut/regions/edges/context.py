@@ -12,6 +12,7 @@ import numpy as np
 from huecut.features.products import add_sparse_product
 from huecut.regions.edges.features import squared_distances
 from huecut.regions.edges.region_graph import HISTOGRAM_NAMES, HISTOGRAMS, RegionGraph, X, Y
+from huecut.runtime.jit import kernel
 from huecut.runtime.threads import parallel_map
 
 _LOOKS = (HISTOGRAMS[:4] - HISTOGRAMS[0]).astype(np.uint32)  # the first three histograms
@@ -79,13 +80,28 @@ def _diffused(
     held = how.hold * graph.regions[:, 0]
     shares = ((1 + how.momentum) / (held + np.bincount(rows, passed, len(held)))).astype(np.float32)
     passed *= shares.take(rows)
-    own, values, earlier = first * (held * shares)[:, None], first, first.copy()
-    for _ in range(how.steps):
-        earlier *= np.float32(-how.momentum)
-        earlier += own
+    own, states = first * (held * shares)[:, None], np.array([first, first])
+    _step(rows, columns, passed, own, np.float32(how.momentum), how.steps, states)
+    return states[how.steps % 2]
+
+
+@kernel
+def _step(
+    rows: np.ndarray,
+    columns: np.ndarray,
+    passed: np.ndarray,
+    own: np.ndarray,
+    momentum: np.float32,
+    steps: int,
+    states: np.ndarray,
+) -> None:
+    """The two `states` take turns: the earlier is overwritten by the next."""
+    for step in range(steps):
+        values, earlier = states[step & 1], states[1 - (step & 1)]
+        for r in range(len(own)):
+            for k in range(own.shape[1]):
+                earlier[r, k] = own[r, k] - momentum * earlier[r, k]
         add_sparse_product(rows, columns, passed, values, earlier)
-        values, earlier = earlier, values
-    return values
 
 
 def _waves(graph: RegionGraph, count: int) -> np.ndarray:

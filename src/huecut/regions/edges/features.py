@@ -1,8 +1,11 @@
 """The numbers that describe a pair of touching regions. All are logarithms."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from huecut.features.pixels import CHROMA_EDGE, EDGE, GRAIN, LEVEL, LIGHT, RED, SLANT, YELLOW
+from huecut.regions.edges.classifier import EdgeClassifier
 from huecut.regions.edges.region_graph import (
     AREA,
     FRAME,
@@ -12,6 +15,7 @@ from huecut.regions.edges.region_graph import (
     RegionGraph,
 )
 from huecut.runtime.jit import fast_kernel, kernel
+from huecut.runtime.threads import parallel_map
 
 # What is said of each region of the pair. The last is its perimeter until the pair is known.
 _TRAITS = (
@@ -29,6 +33,7 @@ _NAMES = (
 )
 _TRAIT_COUNT, _COMPARED_COUNT = len(_TRAITS), len(_COMPARED)
 _FIRST_BIN, _FIRST_STEP, _FIRST_MEAN = int(HISTOGRAMS[0]), len(_NAMES) - len(_STEPS), len(_NAMES)
+_PAIRS_A_THREAD = 1000
 _FLOOR = np.float32(0.02)  # added before the logarithm: less than this is as good as nothing
 
 
@@ -108,14 +113,33 @@ def _assemble(
             out[e, _FIRST_MEAN + k] = borders[e, k + 1] * mean
 
 
-def pair_features(graph: RegionGraph) -> np.ndarray:
-    """(pairs, features) float32, in the order of `feature_names`."""
+def _describer(graph: RegionGraph) -> Callable[[slice], np.ndarray]:
+    """What gives the features of some of the graph's pairs."""
     regions, pairs, steps, borders, names = graph
     perimeters = np.bincount(pairs.ravel(), graph.lengths.repeat(2), len(regions))
     traits = np.empty((len(regions), _TRAIT_COUNT), np.float32)
     descriptors = np.empty((len(regions), _BOUNDS[-1]), np.float32)
     _describe(regions, perimeters, traits, descriptors)
-    out = np.empty((len(pairs), _FIRST_MEAN + len(names)), np.float32)
-    _assemble(pairs, traits, squared_distances(descriptors, pairs, _BOUNDS), steps, borders, out)
-    out += _FLOOR
-    return np.log(out, out=out)
+
+    def features(rows: slice) -> np.ndarray:
+        distances = squared_distances(descriptors, pairs[rows], _BOUNDS)
+        out = np.empty((len(distances), _FIRST_MEAN + len(names)), np.float32)
+        _assemble(pairs[rows], traits, distances, steps[rows], borders[rows], out)
+        out += _FLOOR
+        return np.log(out, out=out)
+
+    return features
+
+
+def pair_features(graph: RegionGraph) -> np.ndarray:
+    """(pairs, features) float32, in the order of `feature_names`."""
+    return _describer(graph)(slice(None))
+
+
+def classified(graph: RegionGraph, classifier: EdgeClassifier) -> np.ndarray:
+    """`classifier` of the `pair_features`, on two threads if they are many."""
+    features, half = _describer(graph), len(graph.pairs) // 2
+    if half < _PAIRS_A_THREAD:
+        return classifier(features(slice(None)))
+    halves = slice(half), slice(half, None)
+    return np.concatenate(parallel_map(lambda rows: classifier(features(rows)), halves))

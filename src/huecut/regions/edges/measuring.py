@@ -6,6 +6,7 @@ import numpy as np
 
 from huecut.connectivity.graphs import add_rows, distinct_pairs
 from huecut.features.codebook import Codebook, code_histograms, fit_codebook, spread_to_companions
+from huecut.features.filters import halve
 from huecut.features.pixels import (
     CHROMA_EDGE,
     EDGE,
@@ -49,27 +50,26 @@ def superpixel_graph(level: PyramidLevel) -> tuple[np.ndarray, RegionGraph]:
     scale = max(_LEAST_SCALE, (level.rgb.size / 3 / _USUAL_PIXELS) ** 0.5)
     fine = fine_features(filled(level), scale)
 
-    def surroundings() -> tuple[WideFeatures, np.ndarray, Codebook]:
-        wide = wide_features(fine, scale)
-        return wide, texture_bins(fine, scale), fit_codebook(wide.lab.reshape(3, -1))
+    def coded() -> tuple[np.ndarray, Codebook]:
+        lab = halve(fine.planes[:3])
+        return lab, fit_codebook(lab.reshape(3, -1))
 
-    (basins, count), (wide, textures, codebook) = both(
-        lambda: watershed(fine.relief, level.valid, scale), surroundings
+    # The two jobs of each pair take about equally long.
+    (basins, count), (lab, codebook) = both(
+        lambda: watershed(fine.relief, level.valid, scale), coded
     )
     sums, sides = both(
-        lambda: _basin_sums(basins, count, fine.planes, textures), lambda: _sides(basins)
+        lambda: _basin_sums(basins, count, fine.planes, texture_bins(fine, scale)),
+        lambda: _sides(basins),
     )
-    colors = sums.take([AREA, PLANES, PLANES + RED, PLANES + YELLOW], axis=1)
-    colors[:, 2:] *= 2
-    groups, count = group_basins(sides.pairs, colors, _SUPERPIXEL_COST * scale**2)
-    labels = np.append(0, groups + 1).astype(np.uint16).take(basins)
-    pairs, rows = distinct_pairs(groups.take(sides.pairs))
-    sides = _Sides(sides.sides, pairs, rows.take(sides.rows))
+    wide, (labels, sums, sides) = both(
+        lambda: wide_features(fine, lab, scale), lambda: _grouped(basins, sums, sides, scale)
+    )
     regions, border_sums = both(
-        lambda: _with_colors(add_rows(sums, groups, count), labels, codebook),
+        lambda: _with_colors(sums, labels, codebook),
         lambda: _border_sums(labels, sides, fine.planes, wide, scale),
     )
-    graph = RegionGraph(regions, pairs, *border_sums, _BORDER_NAMES)
+    graph = RegionGraph(regions, sides.pairs, *border_sums, _BORDER_NAMES)
 
     # The picture's own contrast, colourfulness and size set the scale for every other feature.
     areas, chroma = regions[:, :1], regions[:, PLANES + RED : PLANES + YELLOW + 1]
@@ -79,7 +79,7 @@ def superpixel_graph(level: PyramidLevel) -> tuple[np.ndarray, RegionGraph]:
         "image's colourfulness": (spread / areas.sum()) ** 0.5 / 10,
         "image's size": scale,
     }
-    return labels, graph.with_features({k: np.full(len(pairs), v) for k, v in overall.items()})
+    return labels, graph.with_features(overall)
 
 
 @kernel
@@ -109,6 +109,18 @@ def _basin_sums(
     for column, side in zip((Y, X), basins.shape, strict=True):  # from 0 to 1 across the image
         sums[:, column] = (sums[:, column] + sums[:, AREA] / 2) / side
     return sums[1:]
+
+
+def _grouped(
+    basins: np.ndarray, sums: np.ndarray, sides: _Sides, scale: float
+) -> tuple[np.ndarray, np.ndarray, _Sides]:
+    """The labels, sums and sides of the superpixels, from those of the basins."""
+    colors = sums.take([AREA, PLANES, PLANES + RED, PLANES + YELLOW], axis=1)
+    colors[:, 2:] *= 2
+    groups, count = group_basins(sides.pairs, colors, _SUPERPIXEL_COST * scale**2)
+    labels = np.append(0, groups + 1).astype(np.uint16).take(basins)
+    pairs, rows = distinct_pairs(groups.take(sides.pairs))
+    return labels, add_rows(sums, groups, count), _Sides(sides.sides, pairs, rows.take(sides.rows))
 
 
 def _with_colors(sums: np.ndarray, labels: np.ndarray, codebook: Codebook) -> np.ndarray:
@@ -146,7 +158,7 @@ def _sum_sides(
     borders: np.ndarray,
 ) -> None:
     height, width = labels.shape
-    _, values, edges = wide
+    values, edges = wide
     for i in range(len(sides)):
         pixel, down, row = np.uint32(sides[i] >> 1), sides[i] & 1, np.uint32(rows[i])
         y = np.uint32(pixel // np.uint32(width))

@@ -1,5 +1,6 @@
 """Regions and their borders as rows of sums, so that merging is addition."""
 
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -35,10 +36,13 @@ class RegionGraph(NamedTuple):
         """(m,) a feature's mean along each border."""
         return self.borders[:, 1 + self.border_names.index(name)] / self.lengths
 
-    def with_features(self, means: dict[str, np.ndarray]) -> RegionGraph:
+    def with_features(self, means: Mapping[str, np.ndarray | float]) -> RegionGraph:
         """This graph with more features, each given as its mean along every border."""
-        sums = np.transpose(list(means.values())) * self.lengths[:, None]
-        borders = np.ascontiguousarray(np.hstack([self.borders, sums], dtype=np.float32))
+        count, known = self.borders.shape
+        borders = np.empty((count, known + len(means)), np.float32)
+        borders[:, :known] = self.borders
+        for column, mean in enumerate(means.values(), known):
+            np.multiply(mean, self.lengths, out=borders[:, column])
         return self._replace(borders=borders, border_names=(*self.border_names, *means))
 
     def contracted(self, groups: np.ndarray, count: int) -> RegionGraph:

@@ -14,7 +14,7 @@ from huecut.regions.edges.context import (
     with_context,
     with_strength,
 )
-from huecut.regions.edges.features import pair_features
+from huecut.regions.edges.features import classified
 from huecut.regions.edges.region_graph import RegionGraph
 from huecut.regions.hierarchy.merging import Merger, Tree
 
@@ -30,18 +30,18 @@ def merge_superpixels(graph: RegionGraph, fitted: Fitted) -> tuple[Tree, np.ndar
         merger, odds = merged_early(graph, fitted.early), graph.mean("fine strength") ** 2
     if len(merger.graph.pairs):
         merger.graph = in_coarse_context(merger.graph, fitted.coarse)
-        merger.merge(lambda now: fitted.late(pair_features(now)))
+        merger.merge(lambda now: classified(now, fitted.late))
     tree = merger.tree()
     return tree._replace(heights=tree.heights - fitted.cut), odds
 
 
 def in_fine_context(graph: RegionGraph, local: EdgeClassifier) -> RegionGraph:
-    log_odds = local(pair_features(graph))
+    log_odds = classified(graph, local)
     return with_strength(with_context(graph, log_odds, AMONG_SUPERPIXELS), log_odds, "local")
 
 
 def judged(graph: RegionGraph, fine: EdgeClassifier) -> RegionGraph:
-    return with_strength(graph, fine(pair_features(graph)), "fine")
+    return with_strength(graph, classified(graph, fine), "fine")
 
 
 def bare(graph: RegionGraph) -> RegionGraph:
@@ -67,5 +67,5 @@ def merged_early(graph: RegionGraph, early: EdgeClassifier) -> Merger:
 
 
 def in_coarse_context(graph: RegionGraph, coarse: EdgeClassifier) -> RegionGraph:
-    log_odds = coarse(pair_features(graph))
+    log_odds = classified(graph, coarse)
     return with_strength(with_context(graph, log_odds, AMONG_REGIONS), log_odds, "coarse")
