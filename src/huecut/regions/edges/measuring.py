@@ -62,9 +62,10 @@ def superpixel_graph(level: PyramidLevel) -> tuple[np.ndarray, RegionGraph]:
         lambda: _basin_sums(basins, count, fine.planes, texture_bins(fine, scale)),
         lambda: _sides(basins),
     )
-    wide, (labels, sums, sides) = both(
+    wide, grouped = both(
         lambda: wide_features(fine, lab, scale), lambda: _grouped(basins, sums, sides, scale)
     )
+    labels, sums, sides = grouped
     regions, border_sums = both(
         lambda: _with_colors(sums, labels, codebook),
         lambda: _border_sums(labels, sides, fine.planes, wide, scale),
