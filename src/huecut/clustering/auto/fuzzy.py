@@ -15,7 +15,7 @@ _SOFTENING = np.float32(0.2**2)  # added to squared distances
 _SETTLED = 0.003
 _OVERSHOOT = 1.5  # Steps are lengthened so, which saves a third of them.
 _MOST_STEPS = 100
-_TRIES = 4  # The widest so many clusters are each tried as the one to split.
+_TRIES = 2  # The widest so many clusters are each tried as the one to split.
 _POWER_STEPS = 32
 
 

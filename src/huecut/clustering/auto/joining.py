@@ -4,14 +4,13 @@ import numpy as np
 
 from huecut.clustering.assignment import ImageContext
 from huecut.clustering.auto.pieces import CLEAR, Pieces
-from huecut.connectivity.union_find import number_sets, unite
 from huecut.runtime.jit import frozen, kernel
 
 _VISIBLE = 3.0  # Lab units between greys
 _VIVID = 30.0  # At this chroma, a step in chroma or hue must be twice as long to show.
 # Other pieces join if the step across their border plus this much of the step between their
 # means is under _SHADING visible steps.
-_MEANS_PART, _SHADING = 0.25, 1.6
+_MEANS_PART, _SHADING = 0.15, 1.2
 _SMALL = 0.02  # A piece with well under this share may be a soft lesion, so that limit is halved.
 _PRIOR_CROSSINGS = 4  # A border starts with so many, of half the step between the means.
 _LONGEST_STEP = 1.5  # of that between the means; a longer one crossed some other edge
@@ -24,25 +23,40 @@ def join_pieces(
     means = pieces.gaussians.means
     gaps = means[:, None] - means
     squared = np.einsum("abd,abd->ab", gaps, gaps) + 1e-12
-    visible = _visible_steps(means, squared, image.is_perceptual)
+    visible = _visible_steps(means, image.is_perceptual)
 
     borders = np.zeros((2, *squared.shape))
     _cross_borders(frozen(image.probes), probed, gaps / squared[..., None], borders)
     steps, crossings = borders + borders.transpose(0, 2, 1)
     sharpness = ((steps + _PRIOR_CROSSINGS / 2) / (crossings + _PRIOR_CROSSINGS)).clip(0)
-    smaller = np.minimum(shares, shares[:, None])
+    edges = visible * sharpness
+    edges[pieces.separations >= CLEAR] = np.inf
+
+    classes, sizes, means = np.arange(len(means)), shares + 1e-12, means.copy()
+    costs = _join_costs(visible, edges, np.minimum(shares, shares[:, None]))
+    pairs = np.argwhere((costs < 1) & (classes[:, None] < classes))
+    # Each join is judged by the classes so far, or small steps would chain across a soft edge.
+    for pair in pairs[np.argsort(costs[*pairs.T], kind="stable")].tolist():
+        one, other = both = classes[pair]
+        if one == other:
+            continue
+        apart = _visible_steps(means[both], image.is_perceptual)[0, 1]
+        if _join_costs(apart, edges[*pair], sizes[both].min()) < 1:
+            means[one] = sizes[both] @ means[both] / sizes[both].sum()
+            sizes[one] += sizes[other]
+            classes[classes == other] = one
+    return np.unique(classes, return_inverse=True)[1]
+
+
+def _join_costs(visible: np.ndarray, edges: np.ndarray, smaller: np.ndarray) -> np.ndarray:
+    """Under 1 where two classes look alike, or differ only as shading does."""
     caution = 1 + _SMALL / (smaller + _SMALL)
-    is_shading = visible * (sharpness + _MEANS_PART) * caution < _SHADING
-    joins = (visible < 1) | (is_shading & (pieces.separations < CLEAR))
-    classes = np.arange(len(means))
-    for one, other in np.argwhere(joins).tolist():
-        unite(classes, one, other)
-    number_sets(classes)
-    return classes
+    return np.minimum(visible, (edges + _MEANS_PART * visible) * caution / _SHADING)
 
 
-def _visible_steps(means: np.ndarray, squared: np.ndarray, is_perceptual: bool) -> np.ndarray:
+def _visible_steps(means: np.ndarray, is_perceptual: bool) -> np.ndarray:
     """The distances between the means, in steps that the eye can just tell."""
+    squared = np.square(means[:, None] - means).sum(axis=2)
     if is_perceptual:
         lightness, a, b = means.T
         in_lightness = (lightness - lightness[:, None]) ** 2
