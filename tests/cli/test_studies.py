@@ -20,6 +20,7 @@ from tests.cli.running import (
     succeed,
     table,
 )
+from tests.clustering import scenes
 
 PAGE = Path(__file__).parents[2] / "docs" / "study.md"
 
@@ -35,6 +36,15 @@ def test_fit_gives_the_apis_model_on_any_number_of_cores():
         succeed("fit", "in", "-o", f"{jobs}.json", "--jobs", jobs)
         assert load_model(f"{jobs}.json").to_json() == fit(photos).to_json()
     assert "--overwrite" in refusal("fit", "in", "-o", "1.json")
+
+
+def test_fit_gives_one_model_whatever_the_files_are_called():
+    plots = [scenes.crop(np.random.default_rng(seed))[0] for seed in range(4)]
+    for folder, names in ("one", "abcd"), ("other", "zxwy"):
+        for name, plot in zip(names, plots, strict=True):
+            put(f"{folder}/{name}.png", plot)
+        succeed("fit", folder, "-o", f"{folder}.json", "--jobs", 1)
+    assert Path("one.json").read_bytes() == Path("other.json").read_bytes()
 
 
 def test_shared_is_fit_then_apply():

@@ -39,6 +39,17 @@ def tissue(rng):
     return _photographed(rng, colors, classes, 1 + 0.07 * _texture(rng, 1.5)), nuclei
 
 
+def faint_tissue(rng):
+    image, nuclei = tissue(rng)
+    return np.rint(0.35 * image + 150).astype(np.uint8), nuclei
+
+
+def mole(rng):
+    """A patch that fades into the skin round it, with no edge anywhere."""
+    spot = _disc(*rng.integers(100, 140, 2), 75)
+    return _photographed(rng, [(220, 180, 160), (180, 135, 115)], spot, blur=12), spot
+
+
 def lesion(rng):
     """A small, soft change of hue on a leaf whose veins differ far more."""
     spot = _disc(*rng.integers(60, 180, 2), 20)

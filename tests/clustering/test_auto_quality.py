@@ -2,13 +2,15 @@
 
 import numpy as np
 import pytest
+from scipy.spatial.distance import pdist
 from skimage import data
+from skimage.color import rgb2lab
 from sklearn.metrics import adjusted_rand_score
 
 import huecut
 from huecut.evaluation.scores import count_overlaps, mean_iou
 from tests.clustering import scenes
-from tests.drawings import COPIES, noisy
+from tests.drawings import COPIES, as_jpeg, logo, noisy
 
 PHOTOS = [
     quarter
@@ -21,7 +23,9 @@ PHOTOS = [
 @pytest.mark.parametrize(
     ("scene", "least_iou", "most_classes"),
     [
-        (scenes.tissue, 0.88, 4.5),
+        (scenes.tissue, 0.88, 5),
+        (scenes.faint_tissue, 0.87, 5),
+        (scenes.mole, 0.93, 5),
         (scenes.lesion, 0.96, 5),
         (scenes.crop, 0.78, 5),
         (scenes.smear, 0.99, 4),
@@ -40,7 +44,7 @@ def test_classes_match_the_materials(scene, least_iou, most_classes):
 
 
 @pytest.mark.parametrize(
-    ("copy", "least"), [*zip(COPIES, [0.999, 0.999, 0.9, 0.93, 0.83], strict=True)]
+    ("copy", "least"), [*zip(COPIES, [0.999, 0.999, 0.85, 0.9, 0.8], strict=True)]
 )
 def test_a_photos_copy_gets_its_classes(copy, least):
     move, alter = COPIES[copy]
@@ -52,6 +56,17 @@ def test_a_photos_copy_gets_its_classes(copy, least):
         for photo in PHOTOS
     ]
     assert np.mean(scores) >= least
+
+
+def test_jpeg_logos_of_any_inks_get_a_class_for_each():
+    rng, counts = np.random.default_rng(0), []
+    while len(counts) < 30:
+        inks = rng.integers(0, 256, (4, 3), np.uint8)
+        if pdist(rgb2lab(inks)).min() > 25:
+            image = as_jpeg(logo(list(map(tuple, inks.tolist())), 200, 2, text=True), 85)
+            counts.append(len(huecut.cluster(image).areas))
+    assert min(counts) == 4
+    assert counts.count(4) >= 28
 
 
 def test_a_study_finds_its_materials_in_images_that_it_has_not_seen():

@@ -13,11 +13,14 @@ def packed(colors):
     return colors.astype(np.int64) @ [65536, 256, 1]
 
 
-@pytest.mark.parametrize("shape", [(1, 1), (37, 53), (900, 1001)])
+@pytest.mark.parametrize(
+    ("shape", "spread"), [((1, 1), 9), ((370, 53), 90), ((900, 1001), 20), ((900, 1001), 90)]
+)
 @pytest.mark.parametrize("kept", [None, 0.0, 0.3])
-def test_counting_and_looking_up_match_numpy(shape, kept):
+def test_counting_and_looking_up_match_numpy(shape, spread, kept):
+    """Small, large and noisy images are each counted in a way of their own."""
     rng = np.random.default_rng(1)
-    pixels = rng.normal(128, 50, (*shape, 3)).clip(0, 255).astype(np.uint8)
+    pixels = rng.normal(128, spread, (*shape, 3)).clip(0, 255).astype(np.uint8)
     valid = None if kept is None else rng.random(shape) < kept
     counted = np.ones(shape, bool) if valid is None else valid
     with limit_threads(2):

@@ -37,6 +37,29 @@ def whiten(covariances: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return whiteners, logs
 
 
+def cheapest(
+    points: np.ndarray,
+    means: np.ndarray,
+    whiteners: np.ndarray,
+    offsets: np.ndarray,
+    clusters: np.ndarray,
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each (D, n) point's cluster and cost, for components that `whiten` has made round."""
+    # Single precision is twice as fast, and colours need no more.
+    floats = [part.astype(np.float32, "C") for part in (means, whiteners, offsets)]
+    n, points, parts = points.shape[1], frozen(points), (*floats, clusters.astype(np.int32))
+    labels, costs = np.empty(n, np.int32), np.empty(n, np.float32)
+    find = _cheapest_of_three if len(points) == 3 else _cheapest
+
+    def label(span: slice) -> None:
+        labels[span], costs[span] = 0, np.inf
+        scratch = np.empty((len(points) + 2, _RUN), np.float32)
+        find(points, span.start, parts, scratch, labels[span], costs[span])
+
+    parallel_map(label, spans(n, _POINTS_PER_THREAD))
+    return labels, costs
+
+
 @dataclass(frozen=True, eq=False)
 class Gaussians(Assignment):
     """A component costs its squared Mahalanobis distance plus its offset; the cheapest wins."""
@@ -66,24 +89,12 @@ class Gaussians(Assignment):
         return self.means.shape[1]
 
     @cached_property
-    def _parts(self) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-        """For the kernel. Single precision is twice as fast, and colours need no more."""
-        floats = self.means, whiten(self.covariances)[0], self.offsets
-        means, whiteners, offsets = (part.astype(np.float32, "C") for part in floats)
-        return means, whiteners, offsets, self.clusters.astype(np.int32)
+    def _whiteners(self) -> np.ndarray:
+        return whiten(self.covariances)[0]
 
     def cheapest(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Each point's cluster, and the cost of its component."""
-        n, points, parts = points.shape[1], frozen(points), self._parts
-        labels, costs = np.zeros(n, np.int32), np.full(n, np.inf, np.float32)
-        find = _cheapest_of_three if len(points) == 3 else _cheapest
-
-        def label(span: slice) -> None:
-            scratch = np.empty((len(points) + 2, _RUN), np.float32)
-            find(points, span.start, parts, scratch, labels[span], costs[span])
-
-        parallel_map(label, spans(n, _POINTS_PER_THREAD))
-        return labels, costs
+        return cheapest(points, self.means, self._whiteners, self.offsets, self.clusters)
 
     def predict(self, points: np.ndarray) -> np.ndarray:
         return self.cheapest(points)[0]
@@ -100,13 +111,20 @@ def _moments(
 ) -> None:
     size, n = points.shape
     for i in range(n):
-        label = np.uint32(labels[i])
-        totals[label] += weights[i]
-        for row in range(size):
-            weighted = weights[i] * points[row, i]
-            means[label, row] += weighted
-            for column in range(row + 1):
-                covariances[label, row, column] += weighted * points[column, i]
+        label, weight = np.uint32(labels[i]), weights[i]
+        totals[label] += weight
+        if size == 3:  # Loops of known length are unrolled.
+            for row in range(3):
+                weighted = weight * points[row, i]
+                means[label, row] += weighted
+                for column in range(row + 1):
+                    covariances[label, row, column] += weighted * points[column, i]
+        else:
+            for row in range(size):
+                weighted = weight * points[row, i]
+                means[label, row] += weighted
+                for column in range(row + 1):
+                    covariances[label, row, column] += weighted * points[column, i]
     for group in range(len(totals)):
         total = totals[group] if totals[group] > 1e-300 else 1e-300
         for row in range(size):
@@ -137,9 +155,10 @@ def _whiten(covariances: np.ndarray, whiteners: np.ndarray, logs: np.ndarray) ->
 
 
 @kernel
-def _better(label: int, best: float, cluster: int, cost: float) -> tuple[np.int32, float]:
-    """By arithmetic, because a conditional store is slow in vector form."""
-    return np.int32(label ^ (label ^ cluster) * (cost < best)), min(best, cost)
+def _better(chosen: int, best: float, k: int, cost: float) -> tuple[np.int32, float]:
+    """Components come in rising order. A maximum is quick in vector form; a branch is not."""
+    offered = np.int32(k if cost < best else 0)
+    return (offered if offered > chosen else np.int32(chosen)), (cost if cost < best else best)
 
 
 @kernel
@@ -161,13 +180,14 @@ def _cheapest_of_three(
         for k in range(len(means)):
             a, b, c = whiteners[k, 0, 0], whiteners[k, 1, 0], whiteners[k, 1, 1]
             d, e, f = whiteners[k, 2, 0], whiteners[k, 2, 1], whiteners[k, 2, 2]
-            x0, y0, z0 = means[k, 0], means[k, 1], means[k, 2]
-            offset, cluster = offsets[k], clusters[k]
+            x0, y0, z0, offset = means[k, 0], means[k, 1], means[k, 2], offsets[k]
             for i in range(count):
                 x, y, z = block[0, i] - x0, block[1, i] - y0, block[2, i] - z0
                 u, v, w = a * x, b * x + c * y, d * x + e * y + f * z
                 at, cost = np.uint64(first + i), offset + u * u + v * v + w * w
-                labels[at], costs[at] = _better(labels[at], costs[at], cluster, cost)
+                labels[at], costs[at] = _better(labels[at], costs[at], k, cost)
+    for i in range(len(labels)):
+        labels[i] = clusters[np.uint32(labels[i])]
 
 
 @kernel
@@ -189,7 +209,7 @@ def _cheapest(
             for i in range(count):
                 block[row, i] = values[i]
         for k in range(len(means)):
-            offset, cluster = offsets[k], clusters[k]
+            offset = offsets[k]
             for i in range(count):
                 cost[i] = offset
             for row in range(size):
@@ -202,4 +222,6 @@ def _cheapest(
                 for i in range(count):
                     cost[i] += along[i] * along[i]
             for i in range(count):
-                label[i], best[i] = _better(label[i], best[i], cluster, cost[i])
+                label[i], best[i] = _better(label[i], best[i], k, cost[i])
+    for i in range(len(labels)):
+        labels[i] = clusters[np.uint32(labels[i])]

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from huecut.clustering.bins import look_up
 from huecut.clustering.distinct import distinct_columns
 from huecut.runtime.jit import frozen, kernel
 from huecut.runtime.threads import parallel_map
@@ -78,7 +79,8 @@ def _find_cells(
     _number(points, origin, side, ends, homes, is_used)
     used, ranks = is_used.nonzero()[0], np.empty(size, np.int32)
     ranks[used] = np.arange(len(used))
-    return ranks.take(homes), len(used), lambda: np.array(np.unravel_index(used, shape)) + corner
+    look_up(ranks, homes, homes)
+    return homes, len(used), lambda: np.array(np.unravel_index(used, shape)) + corner
 
 
 def thin(masses: Masses, count: int) -> Masses:

@@ -18,10 +18,11 @@ _BLOCKS = 1 << 15
 _BLOCK_BITS = 9
 _BLOCK = 1 << _BLOCK_BITS
 _RUN = 2048  # Keys are made this many at a time, in a loop that vectorises.
-_SORTED_PIXELS = 300_000  # Up to here, sorting is quicker than clearing and reading a table.
+_RANKED_PIXELS = 600_000  # Up to here, ranking is quicker than clearing and reading a table.
 _PIXELS_PER_THREAD = 400_000
 _MOST_COUNTERS = 2  # A counter may reach 64 MB; more of them would cost more than they save.
 _ALL_COUNT = frozen(np.empty(0, np.bool_))
+_U = np.uint64  # Mixed with signed numbers, it would become a float.
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,8 +62,10 @@ def count_colors(pixels: np.ndarray, valid: np.ndarray | None = None) -> ColorCo
     """Count the (..., 3) uint8 pixels where `valid` is true."""
     samples, flags = _flatten(pixels, valid)
 
-    if len(samples) <= 3 * _SORTED_PIXELS or _is_scattered(samples):
-        return _count_by_sorting(samples, flags)
+    if len(samples) <= 3 * _RANKED_PIXELS:
+        return _count_by_ranking(_keys_of(samples, flags))
+    if _is_scattered(samples):
+        return ColorCounts(*np.unique(_keys_of(samples, flags), return_counts=True))
 
     def count(span: slice) -> ColorCounts:
         starts = np.zeros(_BLOCKS, np.uint32)
@@ -105,15 +108,18 @@ def _is_scattered(samples: np.ndarray) -> bool:
     return bool(np.count_nonzero(keys[1:] != keys[:-1]) > 0.8 * _RUN)
 
 
-def _count_by_sorting(samples: np.ndarray, flags: np.ndarray) -> ColorCounts:
+def _keys_of(samples: np.ndarray, flags: np.ndarray) -> np.ndarray:
     keys = np.empty(len(samples) // 3, np.uint32)
     _encode(samples, keys)
-    keys = keys[flags] if len(flags) else keys
-    keys.sort()
-    ends = np.empty(len(keys) + 1, np.int64)  # Only as much is touched as there are colours.
-    ends[0] = 0
-    distinct = _find_runs(keys, ends[1:])
-    return ColorCounts(keys[:distinct], ends[1 : distinct + 1] - ends[:distinct])
+    return keys[flags] if len(flags) else keys
+
+
+def _count_by_ranking(keys: np.ndarray) -> ColorCounts:
+    bits, before = np.zeros(8 * _BLOCKS, np.uint64), np.empty(8 * _BLOCKS, np.uint32)
+    distinct = _mark(keys, bits, np.zeros(_BLOCKS, np.bool_), before)
+    counts = ColorCounts(np.empty(distinct, np.uint32), np.zeros(distinct, np.int64))
+    _tally(keys, bits, before, counts.keys, counts.weights)
+    return counts
 
 
 def _flatten(pixels: np.ndarray, valid: np.ndarray | None) -> tuple[np.ndarray, np.ndarray]:
@@ -199,16 +205,39 @@ def _collect(
 
 
 @kernel
-def _find_runs(keys: np.ndarray, ends: np.ndarray) -> int:
-    """Move the distinct sorted keys to the front, and note where each one's run ended."""
-    if not len(keys):
-        return 0
-    place, previous = np.uint64(0), keys[0]
+def _ones(word: np.uint64) -> np.uint64:
+    """How many bits are set. The compiler knows this idiom, and makes it one instruction."""
+    word -= word >> _U(1) & _U(0x5555555555555555)
+    word = (word & _U(0x3333333333333333)) + (word >> _U(2) & _U(0x3333333333333333))
+    return (word + (word >> _U(4)) & _U(0x0F0F0F0F0F0F0F0F)) * _U(0x0101010101010101) >> _U(56)
+
+
+@kernel
+def _mark(keys: np.ndarray, bits: np.ndarray, is_used: np.ndarray, before: np.ndarray) -> int:
+    """Set each key's bit, then count the bits before each word of a used block, and in all."""
     for i in range(len(keys)):
-        key = keys[i]
-        place += np.uint64(key != previous)
-        keys[place], ends[place], previous = key, i + 1, key
-    return int(np.int64(place)) + 1
+        key = _U(keys[i])
+        bits[key >> _U(6)] |= _U(1) << (key & _U(63))
+        is_used[key >> _U(_BLOCK_BITS)] = True
+    distinct = 0
+    for block in range(_BLOCKS):
+        if is_used[block]:
+            for word in range(8 * block, 8 * block + 8):
+                before[word] = distinct
+                distinct += np.int32(_ones(bits[word]))  # type: ignore[assignment]
+    return distinct
+
+
+@kernel
+def _tally(
+    keys: np.ndarray, bits: np.ndarray, before: np.ndarray, found: np.ndarray, weights: np.ndarray
+) -> None:
+    """A key's place among the distinct ones is the number of bits set before its own."""
+    for i in range(len(keys)):
+        word, bit = _U(keys[i]) >> _U(6), _U(1) << (_U(keys[i]) & _U(63))
+        place = before[word] + _ones(bits[word] & bit - _U(1))
+        found[place] = keys[i]
+        weights[place] += 1
 
 
 @kernel

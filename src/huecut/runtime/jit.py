@@ -34,7 +34,7 @@ def fast_kernel[F: Callable[..., Any]](function: F) -> F:
 def frozen(array: np.ndarray) -> np.ndarray:
     """A contiguous read-only view: users' writable and read-only arrays then share one compile."""
     view = np.ascontiguousarray(array).view()
-    view.flags.writeable = False
+    view.setflags(write=False)
     return view
 
 

@@ -53,8 +53,7 @@ def parallel_map[Item, Outcome](
 ) -> list[Outcome]:
     """`function` of each item, in order. The caller works too, and nested calls run serially."""
     jobs = list(items)
-    helpers = min(thread_count(), len(jobs)) - 1
-    if helpers < 1:
+    if len(jobs) < 2 or (helpers := min(thread_count(), len(jobs)) - 1) < 1:
         return [function(job) for job in jobs]
     queue = enumerate(jobs)
     outcomes: dict[int, Outcome] = {}
@@ -88,5 +87,7 @@ def spans(length: int, at_least: int, at_most_parts: int | None = None) -> list[
 
     The cuts move with the thread count, so use them only for work that is exact in any order.
     """
+    if length < 2 * at_least:  # The usual case, which need not ask the system for its cores.
+        return [slice(0, length)]
     parts = max(1, min(thread_count(), at_most_parts or length, length // max(1, at_least)))
     return [slice(*ends) for ends in pairwise(length * part // parts for part in range(parts + 1))]

@@ -22,6 +22,7 @@ _PROVING, _SHARING = 0.05, 0.02
 # A blend of two sRGB colours strays from their straight line in Lab by up to this much of its
 # length, and ringing as far as on a line of _RINGING units.
 _BOW, _RINGING = 0.2, 40.0
+_IN_GRAPHIC = 0.55, 0.25  # _THIN and _BOW where all broad classes are flat, as inks are
 _MOST_LINES = 64
 _BLEND_VARIANCE = 2.0  # Lab units squared, beyond its own
 
@@ -33,6 +34,19 @@ class _Layout(NamedTuple):
     probes: np.ndarray  # (k,)
     solid: np.ndarray  # (k,)
     plain: np.ndarray  # (k,)
+
+    @property
+    def solidity(self) -> np.ndarray:
+        return self.solid / (self.probes + 0.5)
+
+    @property
+    def is_plain(self) -> np.ndarray:
+        return self.plain > _GROUND * self.probes
+
+    def limits(self) -> tuple[float, float]:
+        """How solid a blend may be, and how far it may stray from its line."""
+        broad = self.is_plain[self.solidity >= _IN_GRAPHIC[0]]
+        return _IN_GRAPHIC if len(broad) > 1 and broad.all() else (_THIN, _BOW)
 
 
 def without_blends(
@@ -51,7 +65,7 @@ def without_blends(
     contacts, counts = np.zeros((k, k)), np.zeros((3, k))
     _count_contacts(probed, classes, cloud.steps <= _PLAIN, contacts, counts)
     layout = _Layout(contacts + contacts.T, *counts)
-    if (layout.solid >= _THIN * (layout.probes + 0.5)).all():
+    if (layout.solidity >= layout.limits()[0]).all():
         return replace(rule, clusters=classes)
     owners = classes.take(pieces.labels)
     means = moments(cloud.points, cloud.pixels * peaks.steadiness, owners, k).means
@@ -78,10 +92,11 @@ def _find_blends(
 ) -> tuple[np.ndarray, dict[int, np.ndarray]]:
     """Which classes stay, and for each of the others (lines, 2) pairs of those that it mixes."""
     k, contacts = len(means), layout.contacts.copy()
-    solidity, pixels = layout.solid / (layout.probes + 0.5), np.bincount(owners, cloud.pixels, k)
+    solidity, pixels = layout.solidity, np.bincount(owners, cloud.pixels, k)
+    most_solid, most_bow = layout.limits()
     has_peak = np.bincount(owners[peaks.tops], minlength=k) > 0
-    thin = np.flatnonzero((solidity < _THIN) & ~(has_peak & (layout.plain >= _SPOT_PROBES)))
-    is_kept, is_plain = np.ones(k, np.bool_), layout.plain > _GROUND * layout.probes
+    thin = np.flatnonzero((solidity < most_solid) & ~(has_peak & (layout.plain >= _SPOT_PROBES)))
+    is_kept, is_plain = np.ones(k, np.bool_), layout.is_plain
 
     def lines_round(blend: int, share: float) -> np.ndarray:
         met = contacts[blend] * is_kept  # Without any, every class is a neighbour.
@@ -101,7 +116,7 @@ def _find_blends(
             return False
         strays, _, lengths = _to_lines(cloud.points[:, owners == blend], means[ends])
         bows = (strays / lengths.clip(_RINGING)).min(axis=0)
-        return bool(np.average(bows, weights=cloud.pixels[owners == blend]) < _BOW)
+        return bool(np.average(bows, weights=cloud.pixels[owners == blend]) < most_bow)
 
     for blend in thin[np.lexsort((pixels[thin], solidity[thin]))].tolist():
         is_kept[blend] = False

@@ -13,9 +13,9 @@ _MOST_PLACES = 128  # along one axis
 # A drawing has no more than _FEW_INKS, or _FEW_COLORS of which most probes see only one.
 _FEW_INKS, _FEW_COLORS, _FLAT_SHARE = 32, 2000, 0.75
 _GAP_SAMPLE = 64
-# A cell with share f weighs f / (f + _COMMON) ** _TEMPER, so that a backdrop takes few classes.
+# A cell with share f weighs f / (f + common) ** temper, so that a backdrop takes few classes.
 _COMMON, _TEMPER = 3e-4, 0.5
-_COMMON_IN_PALETTE = 2e-5  # Where `n_classes` is given, an accent must also outweigh a shade.
+_IN_PALETTE = 2e-5, 0.7  # Where `n_classes` is given, an accent must also outweigh a shade.
 # Each axis of local variance v is scaled by (v + _NOISE) ** -_WHITENING; 0.5 would whiten fully.
 _NOISE, _WHITENING = 3.0, 1 / 3
 
@@ -50,7 +50,8 @@ def cloud_of(colors: Masses, image: ImageContext) -> Cloud:
     cells = cell_means(colors, homes, places.shape[1])
 
     shares = cells.weights / cells.weights.sum()
-    weights = shares / (shares + (_COMMON_IN_PALETTE if image.n_classes else _COMMON)) ** _TEMPER
+    common, temper = _IN_PALETTE if image.n_classes else (_COMMON, _TEMPER)
+    weights = shares / (shares + common) ** temper
     return Cloud(
         *cells,
         weights=weights / weights.sum(),

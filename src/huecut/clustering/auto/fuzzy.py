@@ -4,8 +4,11 @@ Soft memberships smooth away the shallow optima in which k-means would stick. So
 image ends at the same centres, and a few hundred coarse cells find them as well as all colours do.
 """
 
+import math
+
 import numpy as np
 
+from huecut.clustering.gaussians import cheapest
 from huecut.clustering.grid import Masses, gather
 from huecut.runtime.jit import fast_kernel
 
@@ -22,23 +25,22 @@ _POWER_STEPS = 32
 def fuzzy_labels(points: np.ndarray, weights: np.ndarray, count: int) -> np.ndarray:
     """Each (3, m) point's nearest of at most `count` centres. Weights add up to 1."""
     points = points - np.einsum("dm,m->d", points, weights)[:, None]
-    points *= 1 / (np.sqrt(np.einsum("dm,dm->", points * weights, points)) + 1e-9)
+    points *= 1 / (math.sqrt(np.einsum("dm,dm->", points * weights, points)) + 1e-9)
     coarse = gather(Masses(points, weights), np.zeros(3), _CELL_SIDE)
-    table = np.vstack(coarse, dtype=np.float32)
+    table = np.concatenate([coarse.points, coarse.weights[None]], dtype=np.float32)
     pulls, spare = np.empty((2, count + 1, table.shape[1]), np.float32)
-    centres = np.zeros((1, 3), np.float32)
+    centres, axes = np.zeros((1, 3), np.float32), np.empty((count, 4), np.float32)
     _settle(table, centres, pulls)
     for k in range(1, min(count, table.shape[1])):
-        axes = np.empty((k, 4), np.float32)
         _main_axes(table, centres, pulls, axes)
-        trials = np.empty((k, k + 1, 3), np.float32)
-        trials[:, :k], trials[:, k], best = centres, centres + axes[:, :3], np.float32(np.inf)
-        for cut in np.argsort(-axes[:, 3], kind="stable")[:_TRIES].tolist():
-            trials[cut, cut] -= axes[cut, :3]
-            if (cost := _settle(table, trials[cut], spare)) < best:
-                best, centres, pulls, spare = cost, trials[cut], spare, pulls
-    products = np.einsum("kd,dm->mk", centres.astype(float), points)
-    return (2 * products - np.square(centres).sum(axis=1)).argmax(axis=1)
+        before, best = centres, np.float32(np.inf)
+        for cut in sorted(range(k), key=axes[:, 3].tolist().__getitem__, reverse=True)[:_TRIES]:
+            trial = np.concatenate([before, before[cut, None] + axes[cut, :3]])
+            trial[cut] -= axes[cut, :3]
+            if (cost := _settle(table, trial, spare)) < best:
+                best, centres, pulls, spare = cost, trial, spare, pulls
+    k = len(centres)
+    return cheapest(points, centres, np.eye(3)[None].repeat(k, 0), np.zeros(k), np.arange(k))[0]
 
 
 @fast_kernel

@@ -8,7 +8,7 @@ from huecut.runtime.jit import frozen, kernel
 
 _VISIBLE = 3.0  # Lab units between greys
 _VIVID = 30.0  # At this chroma, a step in chroma or hue must be twice as long to show.
-# Other pieces join if the step across their border plus this much of the step between their
+# Other classes join if the step across their border plus this much of the step between their
 # means is under _SHADING visible steps.
 _MEANS_PART, _SHADING = 0.15, 1.2
 _SMALL = 0.02  # A piece with well under this share may be a soft lesion, so that limit is halved.
@@ -30,18 +30,21 @@ def join_pieces(
     steps, crossings = borders + borders.transpose(0, 2, 1)
     sharpness = ((steps + _PRIOR_CROSSINGS / 2) / (crossings + _PRIOR_CROSSINGS)).clip(0)
     edges = visible * sharpness
-    edges[pieces.separations >= CLEAR] = np.inf
 
     classes, sizes, means = np.arange(len(means)), shares + 1e-12, means.copy()
     costs = _join_costs(visible, edges, np.minimum(shares, shares[:, None]))
-    pairs = np.argwhere((costs < 1) & (classes[:, None] < classes))
+    may_join = (costs < 1) & ((visible < 1) | (pieces.separations < CLEAR))
+    pairs = np.transpose((may_join & (classes[:, None] < classes)).nonzero())
+    if not len(pairs):
+        return classes
     # Each join is judged by the classes so far, or small steps would chain across a soft edge.
     for pair in pairs[np.argsort(costs[*pairs.T], kind="stable")].tolist():
         one, other = both = classes[pair]
         if one == other:
             continue
         apart = _visible_steps(means[both], image.is_perceptual)[0, 1]
-        if _join_costs(apart, edges[*pair], sizes[both].min()) < 1:
+        edge = edges[classes == one][:, classes == other].min()
+        if _join_costs(apart, edge, sizes[both].min()) < 1:
             means[one] = sizes[both] @ means[both] / sizes[both].sum()
             sizes[one] += sizes[other]
             classes[classes == other] = one

@@ -14,10 +14,8 @@ _PROMINENCE = 20.0  # how many times higher than its saddle a peak must be
 _LEAST_SIDES = 1 / 12  # A peak holds as many pixels as this much of the image's side.
 _LEAST_DOT = 4  # pixels, in a drawing, where even a dot was meant
 _MOST_PEAKS = 256
-_FINE_CELLS, _GRAINY = (
-    3000,
-    2.5,
-)  # Past so many cells, or this median step, a bin is two cells wide.
+# Past so many cells, or this median step, a bin is two cells wide.
+_FINE_CELLS, _GRAINY = 3000, 2.5
 _EDGE_WORTH = 0.05  # of a pixel on an edge, beside one inside an area
 _DOUBT = 1.0  # A bin starts with a probe against it, as one lucky probe proves little.
 _STEADY = 4.0  # Inside an area, steps stay within so many Lab units and so many median steps.
