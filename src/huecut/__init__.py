@@ -1,4 +1,29 @@
-"""Split a colour image into its colour classes (`cluster`) and its objects (`segment`)."""
+"""Split colour images into colour classes, regions and objects.
+
+| question | call | gives |
+|---|---|---|
+| Which pixels share a colour? | `cluster`, or `fit` for many images | colour classes |
+| Which pixels are like these? | `teach` | the classes that you mean |
+| What are the things in it? | `segment`, then `cutout` | connected regions |
+| How many, and how large? | `Result.objects` | the objects of a class |
+
+`run_batch` works through folders, `apply_to_file` through rasters too large for memory, and
+`evaluate` scores against ground truth. `huecut.estimators` clusters any table of numbers.
+Bad input raises `HuecutError`. The calls return further types, such as `Objects`, which you need
+not import.
+
+Examples
+--------
+Every example assumes the three imports that this one begins with.
+
+>>> import numpy as np
+>>> import huecut
+>>> from huecut import *
+>>> flag = np.full((2, 4, 3), 255, np.uint8)
+>>> flag[:, 0] = 255, 0, 0
+>>> huecut.cluster(flag).shares.tolist()
+[0.75, 0.25]
+"""
 
 from importlib import import_module
 from typing import TYPE_CHECKING

@@ -31,11 +31,35 @@ class Likeness(Protocol):
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Summary:
-    """One row for each label; row i is label i + 1."""
+    """The table of an image's labels, without the labels themselves. Row i is label i + 1.
 
-    areas: np.ndarray  # (n,) int64 pixel counts
-    colors: np.ndarray  # (n, 3) uint8 mean sRGB
-    palette: np.ndarray  # (n, 3) uint8 typical colour, one that occurs
+    `huecut.Model.summary` and `huecut.apply_to_file` give one, and every `huecut.Result` is one.
+
+    Attributes
+    ----------
+    names : tuple of str
+        Each label's name.
+    areas : (n,) int64 array
+        Each label's number of pixels.
+    colors : (n, 3) uint8 array
+        The mean sRGB colours.
+    palette : (n, 3) uint8 array
+        A typical colour of each label, which occurs in the image.
+    provenance : Provenance
+        How the image was read.
+
+    Examples
+    --------
+    >>> flag = np.full((2, 4, 3), 255, np.uint8)
+    >>> flag[:, 0] = 255, 0, 0
+    >>> summary = huecut.fit(flag).summary
+    >>> summary.areas.tolist(), summary.shares.tolist()
+    ([6, 2], [0.75, 0.25])
+    """
+
+    areas: np.ndarray
+    colors: np.ndarray
+    palette: np.ndarray
     names: tuple[str, ...]
     likeness: Likeness | None = None  # to the fitted images, in a model's results
     provenance: Provenance = field(default_factory=Provenance)
@@ -66,4 +90,12 @@ class Summary:
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Labelling(Summary):
-    labels: np.ndarray  # (H, W) unsigned; 0 is left out, the rest are 1..n
+    """A `Summary` with its label image.
+
+    Attributes
+    ----------
+    labels : (H, W) unsigned array
+        From 1 to n, and 0 where a pixel is left out.
+    """
+
+    labels: np.ndarray

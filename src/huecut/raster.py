@@ -46,21 +46,43 @@ class Window(NamedTuple):
 
 @dataclass(frozen=True)
 class Provenance:
-    """What reading did to an image, and what its outputs need to know."""
+    """What reading did to an image, and what its outputs need to know.
 
-    value_range: Range = (0, 255)  # the stored values of black and white
-    # For each band, the stored values that became levels 0 and 255, if not black and white.
+    Attributes
+    ----------
+    value_range : (float, float)
+        The stored values of black and white.
+    working_range : tuple of (float, float), or None
+        For each band, the stored values that became levels 0 and 255, where deep data fills only a
+        small part of `value_range`.
+    sample_type : str
+        The stored type, such as "uint16".
+    bands : tuple of int
+        The file's number for each band that was read, counted from 1.
+    pixel_size : (x, y, unit) or None
+        The sides of one pixel, where the file records them.
+    orientation : int
+        The file's EXIF orientation; 1 is upright.
+    georeference : object or None
+        A GeoTIFF's place on the ground, which exports keep.
+    reduction : int
+        How many stored pixels make one pixel of the labels, along each axis.
+    notes : tuple of str
+        Whatever reading left out, clipped or assumed.
+    """
+
+    value_range: Range = (0, 255)
     working_range: tuple[Range, ...] | None = None
     sample_type: str = "uint8"
     is_range_inferred: bool = False  # from the data, rather than given or the type's own
     bands: tuple[int, ...] = (1, 2, 3)  # the file's number for each band of values; 0 for none
     is_reversed_array: bool = False  # an array read with bands=[3, 2, 1]
-    pixel_size: PixelSize | None = None  # where the file records one
-    orientation: int = 1  # the file's EXIF orientation
+    pixel_size: PixelSize | None = None
+    orientation: int = 1
     georeference: Georeference | None = None
-    reduction: int = 1  # stored pixels to one pixel here, along each axis
+    reduction: int = 1
     full_shape: tuple[int, int] | None = None  # if reduced: the last row and column end there
-    notes: tuple[str, ...] = ()  # for the user: an inferred range, an ignored profile
+    notes: tuple[str, ...] = ()
 
     @property
     def has_end_levels(self) -> bool:

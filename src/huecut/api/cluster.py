@@ -35,21 +35,51 @@ def cluster(
 ) -> ClassResult:
     """Split an image into colour classes, numbered by falling area.
 
-    image: a path, a Pillow image, or an (H, W), (H, W, 3) or (H, W, 4) NumPy or Dask array.
-    method: "auto", or a published one: "hcpc", "hc", "epch", "revbh", "svc", "meanshift".
-    space: "hsvvv", "hsv", "lab", "luv" or "rgb"; None is the method's own.
-    n_classes: exactly this many, unless the image has fewer colours.
-    mask: (H, W), true where pixels count, or the path of such an image. The rest get label 0.
-    min_size: patches of fewer pixels join the neighbour nearest in colour.
-    smooth: each pixel takes the commonest class under a Gaussian of this sigma, in pixels.
-    options: how to read the image (`value_range`, `bands`, `channel_order`, `ignore`, `tolerance`,
-        `orientation`, `page`, `max_pixels`), and the method's own (`bins=12`).
+    The classes are this image's own. To give many images the same ones, use `fit`.
 
-    >>> import numpy as np
-    >>> flag = np.zeros((2, 3, 3), np.uint8)
+    Parameters
+    ----------
+    image : path, binary file, Pillow image, or NumPy or Dask array
+        An array is (H, W) grey, (H, W, 3) RGB or (H, W, 4) RGBA. Any other number of channels
+        needs `bands`.
+    method : str
+        "auto", or a published method: "hcpc", "hc", "epch", "revbh", "svc" or "meanshift".
+    space : str, optional
+        The colour space: "lab", "luv", "rgb", "hsv" or "hsvvv". By default, the method's own.
+    n_classes : int, optional
+        Exactly this many, unless the image has fewer colours. By default the method chooses.
+    mask : (H, W) array or path, optional
+        True where pixels count. The rest get label 0.
+    min_size : int
+        Patches of fewer pixels join the neighbour that is nearest in colour.
+    smooth : float
+        Each pixel takes the commonest class under a Gaussian of this sigma, in pixels.
+    **options
+        The method's own options, such as `bins=12`, and those that say how to read the image:
+
+        - `value_range`: the stored values of black and white, such as `(0, 4095)`.
+        - `bands`: which bands to read, counted from 1, or "all".
+        - `channel_order`: "rgb"; "bgr" for OpenCV's arrays; or "stored", to disregard the colours
+          that a file gives its bands.
+        - `ignore`, `tolerance`: colours to leave out, and how far from them each channel may lie.
+        - `orientation`: "upright" applies a photo's EXIF rotation, and "stored" does not.
+        - `page`: which page or frame of a file that has several, counted from 1.
+        - `max_pixels`: the largest image to read whole.
+
+    Returns
+    -------
+    ClassResult
+        (H, W) `labels`, their table, and the `model` that gives other images the same classes.
+
+    Examples
+    --------
+    >>> flag = np.full((2, 4, 3), 255, np.uint8)
     >>> flag[:, 0] = 255, 0, 0
-    >>> cluster(flag).labels.tolist()
-    [[2, 1, 1], [2, 1, 1]]
+    >>> result = huecut.cluster(flag)
+    >>> result.labels.tolist()
+    [[2, 1, 1, 1], [2, 1, 1, 1]]
+    >>> result.palette.tolist()
+    [[255, 255, 255], [255, 0, 0]]
     """
     general = {"method": method, "space": space, "n_classes": n_classes}
     settings = Settings.from_options(**general, min_size=min_size, smooth=smooth, **options)
@@ -66,11 +96,34 @@ def fit(
     masks: Any = None,
     **options: Any,
 ) -> Model:
-    """Find one set of classes for an image, a folder, or an iterable of any number of them.
+    """Find one set of colour classes for many images, so that a label means the same in each.
 
-    `masks` is one mask for all, an iterable with a mask or None for each, or a folder of masks
-    named like the files. With `page="all"`, each page of a file is an image. The other options are
-    those of `cluster`. Images are read one at a time, and on one scale that holds them all.
+    Images are read one at a time, and on one scale that holds them all.
+
+    Parameters
+    ----------
+    images : image, folder, (N, H, W, bands) array, or iterable of images and folders
+        Each image is as `cluster` takes it. Folders are searched to any depth.
+    method, space, n_classes
+        As in `cluster`.
+    masks : mask, iterable or folder, optional
+        One (H, W) mask for all the images, a mask or None for each, or a folder of masks that are
+        named like the images' files. Pixels count where their mask is true.
+    **options
+        The other options of `cluster`. With `page="all"`, each page of a file is an image.
+
+    Returns
+    -------
+    Model
+        Its classes are numbered by falling area in all the images together. It keeps the options.
+
+    Examples
+    --------
+    >>> early, late = np.full((2, 4, 4, 3), (120, 80, 50), np.uint8)
+    >>> early[:1] = late[:2] = 40, 160, 60
+    >>> model = huecut.fit([early, late]).rename({1: "soil", 2: "leaf"})
+    >>> [model.apply(image).shares.tolist() for image in (early, late)]
+    [[0.75, 0.25], [0.5, 0.5]]
     """
     options, all_pages = without_all_pages(options)
     settings = Settings.from_options(method=method, space=space, n_classes=n_classes, **options)

@@ -33,17 +33,33 @@ _DETAILS = tuple(step / 50 for step in range(1, 50))
 
 @dataclass(frozen=True)
 class Evaluation:
-    """`scores` are of the result as asked for. The best ones also consider every other level.
+    """What `huecut.evaluate` returns.
 
-    Each of the best scores is the best of its own kind, so they may come from different levels.
+    A level is one number of regions or classes, or one `detail`. Each of the best scores is the
+    best of its own kind, so they may come from different levels.
+
+    Attributes
+    ----------
+    scores : Scores
+        Of the results as they were asked for, over all the images.
+    best_over_set : RegionScores
+        With the one level that is best for all the images, known as ODS.
+    best_per_image : RegionScores
+        With each image's own best level, known as OIS.
+    best_levels : dict of str to str
+        For each score of `best_over_set`, the level that gave it.
+    images : dict of str to Scores
+        Each image's scores, by its file's name.
+    unscored : int
+        How many files of ground truth had no image.
     """
 
     scores: Scores
-    best_over_set: RegionScores  # one level for all the images (ODS)
-    best_per_image: RegionScores  # each image's own best level (OIS)
-    best_levels: dict[str, str]  # for each score of `best_over_set`, the level that gave it
+    best_over_set: RegionScores
+    best_per_image: RegionScores
+    best_levels: dict[str, str]
     images: dict[str, Scores]
-    unscored: int  # ground-truth files that had no image
+    unscored: int
 
 
 class _Scored(NamedTuple):
@@ -63,16 +79,39 @@ def evaluate(
 ) -> Evaluation:
     """Score a method or model on `images`, or the label images in `labels`, against `truth`.
 
-    images: a folder or a file, or several.
-    truth: a folder of BSDS500 .mat files or of mask images, named like the images. By default,
-        the groundTruth/ or masks/ beside the images/ folder. It may be the images' own folder.
-    labels: in place of `images`, a folder of label images from any tool. Further folders are
-        other levels of the same tool.
-    method: "segment", or a method of `cluster`.
-    model: in place of a method, a fitted or taught model, or its file.
-    levels: numbers of regions or classes to try for the best scores. By default, `segment`
-        tries its range of `detail`, and `cluster` nothing more.
-    options: those of `segment`, `cluster` or the model's `apply`.
+    Parameters
+    ----------
+    images : path or iterable of paths, optional
+        The files or folders to label. Give either these or `labels`.
+    truth : path, optional
+        A folder of mask images or of BSDS500 .mat files, named like the images. It may be the
+        images' own folder. By default it is the groundTruth/ or masks/ beside the images/ folder.
+    labels : path or sequence of paths, optional
+        A folder of label images from any tool. Further folders are other levels of the same tool.
+    method : str
+        "segment", or a method of `cluster`.
+    model : Model or path, optional
+        A fitted or taught model to score, in place of a method.
+    levels : iterable of int, optional
+        Numbers of regions or classes to try for the best scores. By default, "segment" tries its
+        range of `detail`, and other methods try nothing more.
+    **options
+        Those of `segment`, `cluster` or `Model.apply`.
+
+    Returns
+    -------
+    Evaluation
+        The scores of the whole set, of each image, and of the best levels.
+
+    Examples
+    --------
+    >>> from PIL import Image
+    >>> flag = np.full((2, 4, 3), 255, np.uint8)
+    >>> flag[:, 0] = 255, 0, 0
+    >>> Image.fromarray(flag).save("flag.png")
+    >>> Image.fromarray(flag[..., 1]).save("truth.png")
+    >>> huecut.evaluate("flag.png", truth="truth.png", method="auto").scores.mean_iou
+    1.0
     """
     if (images is None) == (labels is None):
         raise HuecutError("give either images to label, or labels to score")

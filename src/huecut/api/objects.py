@@ -43,6 +43,14 @@ class Objects(MeasuredObjects):
         How many were dropped as too small, and the area that they fell short of.
     notes : tuple of str
         The same in words, if any were.
+
+    Examples
+    --------
+    >>> seeds = np.full((20, 30, 3), 255, np.uint8)
+    >>> seeds[2:8, 3:9] = seeds[10:18, 15:25] = 90, 60, 20
+    >>> objects = huecut.cluster(seeds).objects(2)
+    >>> len(objects), objects.labels[[0, 4, 12], [0, 4, 20]].tolist()
+    (2, [0, 1, 2])
     """
 
     classes: Labelling
@@ -80,7 +88,16 @@ class Objects(MeasuredObjects):
         Returns
         -------
         dict of (n,) arrays
-            The columns that docs/objects.md defines.
+            `label`, `area`, centroid, box, perimeter, axes, `circularity`, `solidity`, each class's
+            share and more, as docs/objects.md defines them.
+
+        Examples
+        --------
+        >>> seeds = np.full((20, 30, 3), 255, np.uint8)
+        >>> seeds[2:8, 3:9] = seeds[10:18, 15:25] = 90, 60, 20
+        >>> table = huecut.cluster(seeds).objects(2).table(pixel_size=0.5)
+        >>> table["area"].tolist(), table["physical_area"].tolist()
+        ([36, 80], [9.0, 20.0])
         """
         check_export_options(pixel_size, 0)
         return tables.table(self, pixel_size)
@@ -92,6 +109,15 @@ class Objects(MeasuredObjects):
         -------
         (height, width, 3) uint8 array
             A small image with small objects is enlarged, so that their numbers can be read.
+
+        Examples
+        --------
+        >>> from PIL import Image
+        >>> seeds = np.full((20, 30, 3), 255, np.uint8)
+        >>> seeds[2:8, 3:9] = seeds[10:18, 15:25] = 90, 60, 20
+        >>> objects = huecut.cluster(seeds).objects(2, image=seeds)
+        >>> Image.fromarray(objects.picture()).mode
+        'RGB'
         """
         return picture.draw(self.catalog, np.asarray(self.labels), self._backdrop())
 
@@ -122,6 +148,15 @@ class Objects(MeasuredObjects):
             As in `table`.
         simplify : float
             How far outlines may move, roughly and in pixels. At 0 they are exact.
+
+        Examples
+        --------
+        >>> from pathlib import Path
+        >>> seeds = np.full((20, 30, 3), 255, np.uint8)
+        >>> seeds[2:8, 3:9] = seeds[10:18, 15:25] = 90, 60, 20
+        >>> huecut.cluster(seeds).objects(2).save("seeds.csv")
+        >>> len(Path("seeds.csv").read_text().splitlines())  # a heading and two objects
+        3
         """
         check_export_options(pixel_size, simplify)
         format, path = writers.format_of(path, format, self), Path(path)

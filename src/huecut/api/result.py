@@ -1,5 +1,7 @@
 """What `cluster`, `segment` and a model's `apply` return."""
 
+from __future__ import annotations  # or inspect.signature fails on the names imported for typing
+
 from base64 import b64encode
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -22,10 +24,39 @@ _NOTEBOOK_ROWS = 30
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Result(Labelling):
-    """An image's labels and their table.
+    """An image's labels and their table, from `cluster`, `segment` or `Model.apply`.
 
-    `labels` is (H, W) unsigned: 0 is left out, and label i + 1 has row i of `areas`, `shares`,
-    `colors` (mean sRGB), `palette` (typical colour) and `names`. Regions have no `model`.
+    Row i of each of the table's arrays belongs to label i + 1. In a notebook, a result shows as a
+    picture with its table.
+
+    Attributes
+    ----------
+    labels : (H, W) unsigned array
+        From 1 to n, and 0 where a pixel is left out. A Dask array's classes are a Dask array.
+    names : tuple of str
+        Each label's name.
+    areas : (n,) int64 array
+        Each label's number of pixels.
+    shares : (n,) float array
+        Each label's fraction of the pixels that count.
+    colors : (n, 3) uint8 array
+        The mean sRGB colours.
+    palette : (n, 3) uint8 array
+        A typical colour of each label, which occurs in the image.
+    provenance : Provenance
+        How the image was read: its value range, pixel size, georeference and notes.
+    model : Model or None
+        Gives other images the same classes. Regions have none.
+    drift, far_share : float or None
+        From `Model.apply`: how unlike the fitted images this one is. See `Summary.drift`.
+
+    Examples
+    --------
+    >>> flag = np.full((2, 4, 3), 255, np.uint8)
+    >>> flag[:, 0] = 255, 0, 0
+    >>> result = huecut.cluster(flag)
+    >>> result.labels.shape, result.names, result.areas.tolist()
+    ((2, 4), ('class 1', 'class 2'), [6, 2])
     """
 
     model: Any = None
@@ -105,9 +136,36 @@ class Result(Labelling):
         return objects_of(self, cls, options, image, self.model and self.model.settings.reading)
 
     def save(self, path: str | PathLike[str], **options: Any) -> None:
-        """Write labels (.png, .tif), the table (.csv, .json), outlines (.svg, .geojson) or palette.
+        """Write the file that the path's ending names.
 
-        `options` are `format`, `pixel_size`, `simplify` and `image`, as in docs/commands.md.
+        Parameters
+        ----------
+        path : str or Path
+            It ends in one of these:
+
+            - `.png`, `.tif`: the labels as numbers, which look black in a viewer.
+            - `.colors.png`: each label in its mean colour.
+            - `.borders.jpg`: the borders, drawn on `image`.
+            - `.masks`: a folder with a black and white image for each label.
+            - `.csv`, `.json`: the table.
+            - `.palette.png`, `.css`, `.gpl`: the palette.
+            - `.svg`, `.qupath.geojson`, `.qgis.geojson`: the outlines.
+            - `.cutout.png`: the pixels of `image` whose labels are in `keep`, on a clear ground.
+        **options
+            - `format`: a name that the commands' `--export` takes, in place of the ending.
+            - `pixel_size`: as in `table`.
+            - `simplify`: how far outlines may move, roughly and in pixels. At 0 they are exact.
+            - `image`: the image that was labelled, for borders and cut-outs.
+            - `keep`: for a cut-out, a label or a name, or a list of them.
+
+        Examples
+        --------
+        >>> from PIL import Image
+        >>> flag = np.full((2, 4, 3), 255, np.uint8)
+        >>> flag[:, 0] = 255, 0, 0
+        >>> huecut.cluster(flag).save("flag.png")
+        >>> np.asarray(Image.open("flag.png")).tolist()
+        [[2, 1, 1, 1], [2, 1, 1, 1]]
         """
         from huecut.io.write import save
 

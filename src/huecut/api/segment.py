@@ -36,7 +36,27 @@ class RegionResult(Result):
     reading: ReadOptions  # how the image was read, so that a cut-out can read it alike
 
     def cut(self, *, n_regions: int | None = None, detail: float = 0.5) -> RegionResult:
-        """Another level of the same hierarchy, with the options of `segment`."""
+        """More or fewer regions from the same hierarchy, without reading the image again.
+
+        Parameters
+        ----------
+        n_regions : int, optional
+            Exactly this many, from `hierarchy.fewest` to `hierarchy.most`. Overrides `detail`.
+        detail : float
+            From 0 (one region) to 1 (every superpixel).
+
+        Returns
+        -------
+        RegionResult
+            Each of its regions lies within one region of every coarser cut.
+
+        Examples
+        --------
+        >>> flag = np.zeros((2, 6, 3), np.uint8)
+        >>> flag[:, 3:5] = 255, 0, 0
+        >>> segment(flag).cut(n_regions=1).areas.tolist()
+        [12]
+        """
         checked_options(n_regions, detail, {})
         return _cut(self.hierarchy, self.reading, self.provenance, n_regions, detail)
 

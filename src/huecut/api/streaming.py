@@ -16,10 +16,38 @@ type FilePath = str | PathLike[str]
 def apply_to_file(
     model: Model, path: FilePath, labels_path: FilePath, mask: Any = None, client: Any = None
 ) -> tuple[Summary, Labelling]:
-    """Label a TIFF or Zarr raster into a tiled TIFF, which keeps its georeference.
+    """Label a raster of any size with a model, block by block, and write the labels to a file.
 
-    Returns the table, and a preview of every `preview.provenance.reduction`-th label.
-    `client` is a `distributed.Client`, whose workers must see the file.
+    Parameters
+    ----------
+    model : Model
+        From `fit`, `teach` or `load_model`.
+    path : str or Path
+        A tiled or striped TIFF, or a Zarr store.
+    labels_path : str or Path
+        The .tif file to write. It is tiled and compressed, and keeps the raster's georeference.
+    mask : (H, W) array or path, optional
+        True where pixels count. The rest get label 0.
+    client : distributed.Client, optional
+        A Dask cluster to work on. Its workers must see the raster at the same path.
+
+    Returns
+    -------
+    summary : Summary
+        The classes' table in the whole raster.
+    preview : Labelling
+        The labels of every `preview.provenance.reduction`-th row and column, to look at.
+
+    Examples
+    --------
+    >>> import tifffile
+    >>> field = np.full((512, 512, 3), (120, 80, 50), np.uint8)
+    >>> field[:128] = 40, 160, 60
+    >>> tifffile.imwrite("field.tif", field, tile=(256, 256))
+    >>> model = huecut.Model.from_colors({"soil": "#785032", "leaf": "green"})
+    >>> summary, preview = huecut.apply_to_file(model, "field.tif", "labels.tif")
+    >>> summary.shares.tolist(), tifffile.imread("labels.tif").shape
+    ([0.75, 0.25], (512, 512))
     """
     image = StreamedToFile(path, model.settings.reading, mask, client, Path(labels_path))
     return image.with_preview(*apply_model(image, model)[:2])
@@ -28,7 +56,32 @@ def apply_to_file(
 def cluster_to_file(
     path: FilePath, labels_path: FilePath, mask: Any = None, client: Any = None, **options: Any
 ) -> tuple[Summary, Labelling]:
-    """`apply_to_file` with the raster's own classes. `options` are those of `cluster`."""
+    """Find the colour classes of a raster of any size, and write its labels to a file.
+
+    Parameters
+    ----------
+    path, labels_path, mask, client
+        As in `apply_to_file`.
+    **options
+        Those of `cluster`.
+
+    Returns
+    -------
+    summary : Summary
+        The classes' table in the whole raster.
+    preview : Labelling
+        The labels of every `preview.provenance.reduction`-th row and column, to look at.
+
+    Examples
+    --------
+    >>> import tifffile
+    >>> field = np.full((512, 512, 3), (120, 80, 50), np.uint8)
+    >>> field[:128] = 40, 160, 60
+    >>> tifffile.imwrite("field.tif", field, tile=(256, 256))
+    >>> summary, preview = huecut.cluster_to_file("field.tif", "labels.tif")
+    >>> summary.palette.tolist()
+    [[120, 80, 50], [40, 160, 60]]
+    """
     settings = Settings.from_options(**options)
     image = StreamedToFile(path, settings.reading, mask, client, Path(labels_path), may_narrow=True)
     return image.with_preview(*label_own_classes(image, Model, settings)[:2])

@@ -38,9 +38,22 @@ type FilePath = str | PathLike[str]
 
 
 class Batch(NamedTuple):
-    model: Model | None  # whose classes all images share
-    records: Callable[[], Iterator[Record]]  # the lines of results.jsonl, an earlier run's too
-    n_images: int  # those that failed too
+    """What `huecut.run_batch` returns.
+
+    Attributes
+    ----------
+    model : Model or None
+        The model whose classes all the images share, if they do.
+    records : callable
+        `records()` gives a dict for each line of results.jsonl, those of a resumed run too. Each
+        has "file", and either "error" or the table's rows as "labels".
+    n_images : int
+        How many images there were, counting those that failed.
+    """
+
+    model: Model | None
+    records: Callable[[], Iterator[Record]]
+    n_images: int
 
 
 def run_batch(
@@ -65,15 +78,63 @@ def run_batch(
     watcher: Watcher | None = None,
     **options: Any,
 ) -> Batch:
-    """Label files and folders into the folder `out`, as the commands do.
+    """Label files and folders on all cores, and write labels, pictures and tables to a folder.
 
-    With `model` it is `huecut apply`, with `regions` `huecut segment`, and otherwise
-    `huecut cluster`. `options` are those of the call that labels one image; with
-    `page="all"`, each page of a file is an image. A bad file gets a record with an "error", and
-    the rest go on.
+    With `model` this is the command `huecut apply`, with `regions` it is `huecut segment`, and
+    otherwise `huecut cluster`. A bad file gets a record with an "error", and the rest go on.
 
-    `objects` is the class, or the classes, whose objects to count in each image. `split`,
-    `min_area` and `fill_holes` are then as in `Result.objects`.
+    Parameters
+    ----------
+    paths : path or iterable of paths
+        Images, and folders to search to any depth.
+    out : path
+        The folder to write to. docs/commands.md lists its files.
+    model : Model or path, optional
+        Give every image this model's classes.
+    regions : bool
+        Find regions, not classes.
+    shared : bool
+        Fit one model on all the images first, and save it in `out`.
+    objects : label or name, or an iterable of them, optional
+        The class whose objects to count in each image.
+    split, min_area, fill_holes
+        With `objects`: as in `Result.objects`.
+    masks : path, optional
+        A folder of masks that are named like the images, or one mask for all.
+    export : iterable of str
+        Further formats to write for each image, such as "svg", "csv" or "masks".
+    pixel_size : float, optional
+        The side of one pixel, in any unit. Tables gain areas in that unit squared.
+    simplify : float
+        How far exported outlines may move, roughly and in pixels. At 0 they are exact.
+    resume : bool
+        Keep the images that an earlier run with the same options finished in `out`.
+    overwrite : bool
+        Replace an earlier run's results. With neither this nor `resume`, such a folder is refused.
+    jobs : int, optional
+        How many cores to use. By default, all.
+    scheduler : str, optional
+        The address of a Dask scheduler, whose workers see `paths` and `out` at the same paths.
+    watcher : Watcher, optional
+        Is told of progress, notes and each image's record. Subclass `huecut.batch.watcher.Watcher`.
+    **options
+        Those of `cluster`, `segment` or `Model.apply`. With `page="all"`, each page of a file is an
+        image.
+
+    Returns
+    -------
+    Batch
+        The model, if the images share one, and each image's record.
+
+    Examples
+    --------
+    >>> from PIL import Image
+    >>> flag = np.full((2, 4, 3), 255, np.uint8)
+    >>> flag[:, 0] = 255, 0, 0
+    >>> Image.fromarray(flag).save("flag.png")
+    >>> [record] = huecut.run_batch("flag.png", "results").records()
+    >>> record["file"], [row["share"] for row in record["labels"]]
+    ('flag.png', [0.75, 0.25])
     """
     if (model is not None) + regions + shared > 1:
         raise HuecutError("choose one of model, regions and shared")

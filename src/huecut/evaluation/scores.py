@@ -39,21 +39,41 @@ class Overlaps(NamedTuple):
 
 
 class RegionScores(NamedTuple):
+    """The `covering`, `pri` and `vi` of `Scores`, at one level of detail."""
+
     covering: float
     pri: float
     vi: float
 
 
 class Scores(NamedTuple):
-    """Scores of one image, or of a set (see `pool`)."""
+    """Scores of one image, or of a set.
+
+    Attributes
+    ----------
+    covering : float
+        Segmentation covering, from 0 to 1.
+    pri : float
+        The probabilistic Rand index, from 0 to 1.
+    vi : float
+        Variation of information, in bits. Lower is better.
+    mean_iou : float
+        Mean intersection over union, each found label counting for the true class it overlaps most.
+    matched_iou : float
+        The same with labels matched one to one.
+    labels : float
+        How many labels were found.
+    annotated : float
+        Pixels times annotations: the weight of `covering` in a set.
+    """
 
     covering: float
-    pri: float  # probabilistic Rand index
-    vi: float  # variation of information in bits; lower is better
-    mean_iou: float  # each found label counts for the true class that it overlaps most
-    matched_iou: float  # labels matched one to one
-    labels: float  # how many labels were found
-    annotated: float  # pixels times annotations: the weight of `covering` in a set
+    pri: float
+    vi: float
+    mean_iou: float
+    matched_iou: float
+    labels: float
+    annotated: float
 
 
 def _renumbered(labels: np.ndarray) -> np.ndarray:

@@ -40,7 +40,24 @@ def thread_count() -> int:
 
 @contextmanager
 def limit_threads(count: int) -> Iterator[None]:
-    """Within the block, calls from this thread use `count` threads. Labels never depend on it."""
+    """Limit the threads that huecut uses inside a `with` block. Labels never depend on it.
+
+    The limit holds for calls made from the thread that entered the block.
+
+    Parameters
+    ----------
+    count : int
+        At least 1. Outside the block, calls use every core.
+
+    Examples
+    --------
+    >>> flag = np.full((2, 4, 3), 255, np.uint8)
+    >>> flag[:, 0] = 255, 0, 0
+    >>> with huecut.limit_threads(1):
+    ...     result = huecut.cluster(flag)
+    >>> result.areas.tolist()
+    [6, 2]
+    """
     token = _limit.set(check_integer("threads", count, 1))
     try:
         yield

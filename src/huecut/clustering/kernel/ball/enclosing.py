@@ -43,15 +43,27 @@ def minimum_enclosing_ball(
 ) -> Ball:
     """A ball that encloses every row of `X`, with a radius within 1 + `eps` of the smallest.
 
-    Args:
-        X: (n, D) finite numbers.
-        eps: From 1e-10 to 1. Under a Gaussian kernel, |c|^2 is also within `eps` of its optimum.
-        solver: "smeb" (Wang and Liu), "cvm" (Tsang, Kwok and Cheung 2005), which keeps every point
-            it meets, or "scvm" (Tsang, Kocsor and Kwok 2007), whose time grows as 1 / `eps`.
-        gamma: None for a Euclidean ball, or the kernel exp(-gamma d^2).
-        drop_after: The iteration from which SMEB drops interior core points. "paper" is the printed
-            48 / eps^2 - 2, which comes so late that SMEB equals CVM.
+    Parameters
+    ----------
+    X : (n, D) array
+        Finite numbers.
+    eps : float
+        From 1e-10 to 1. Under a Gaussian kernel, |c|^2 is also within `eps` of its optimum.
+    solver : str
+        "smeb" (Wang and Liu), "cvm" (Tsang, Kwok and Cheung 2005), which keeps every point it
+        meets, or "scvm" (Tsang, Kocsor and Kwok 2007), whose time grows as 1 / `eps`.
+    gamma : float, optional
+        None for a Euclidean ball, or the kernel exp(-gamma d^2).
+    drop_after : int or "paper"
+        The iteration from which SMEB drops interior core points. "paper" is the printed
+        48 / eps^2 - 2, which comes so late that SMEB equals CVM.
 
+    Returns
+    -------
+    Ball
+
+    Examples
+    --------
     >>> ball = minimum_enclosing_ball([[0, 0], [1, 1], [6, 8]])
     >>> ball.radius, ball.center.tolist(), ball.core_set.tolist()
     (5.0, [3.0, 4.0], [0, 2])
