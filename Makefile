@@ -1,7 +1,7 @@
 PYTHON ?= python$(shell cat .python-version)
 BIN := .venv/bin
 
-.PHONY: demo test lint check-install dev
+.PHONY: demo test lint docs check-install dev
 
 demo: .venv/.installed  ## Set up, then split a sample photo into classes and regions.
 	$(BIN)/huecut demo
@@ -13,6 +13,9 @@ lint: dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+
+docs: dev  ## Build the API reference from the docstrings. Any warning fails it.
+	$(BIN)/python -m tools.api_reference build/reference
 
 check-install: dev  ## Install from a wheel and from git, away from the checkout, and run.
 	bash .ci/check-install $(BIN)/python
