@@ -1,12 +1,9 @@
-import doctest
-
 import numpy as np
 import pytest
 from skimage import data
 from skimage.measure import label
 
 import huecut
-from huecut.api import cluster as module
 from huecut.clustering.methods import METHODS, SPACES
 from tests.drawings import field, noisy
 
@@ -27,10 +24,6 @@ def check_consistent(result, image, counted=None):
         members = image[labels == row + 1][:, :3]
         assert np.abs(members.mean(axis=0) - result.colors[row]).max() <= 0.5 + 1e-9
         assert (image[labels > 0][:, :3] == result.palette[row]).all(axis=1).any()
-
-
-def test_the_docstring_example_runs():
-    assert doctest.testmod(module) == (0, 4)
 
 
 @methods

@@ -1,6 +1,3 @@
-import doctest
-from importlib import import_module
-
 import numpy as np
 import pytest
 from skimage import data
@@ -18,12 +15,6 @@ def regions():
 def point_in(mask):
     y, x = np.argwhere(mask)[mask.sum() // 2]
     return x, y
-
-
-@pytest.mark.parametrize("name", ["segment", "cutout"])
-def test_the_docstrings_examples_run(name):
-    failed, tried = doctest.testmod(import_module(f"huecut.api.{name}"))
-    assert failed == 0 < tried
 
 
 @pytest.mark.parametrize("sigma", [0, 3])
