@@ -1,5 +1,7 @@
 PYTHON ?= python$(shell cat .python-version)
 BIN := .venv/bin
+# napari's tests open a window: on a virtual screen, if there is one.
+SCREEN := $(if $(shell command -v xvfb-run),xvfb-run --auto-servernum -s "-screen 0 1280x1024x24")
 
 .PHONY: demo test lint docs check-install dev
 
@@ -7,7 +9,7 @@ demo: .venv/.installed  ## Set up, then split a sample photo into classes and re
 	$(BIN)/huecut demo
 
 test: dev
-	$(BIN)/pytest -n auto --dist loadfile
+	$(SCREEN) $(BIN)/pytest -n auto --dist loadfile
 
 lint: dev
 	$(BIN)/ruff check .
