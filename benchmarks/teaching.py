@@ -6,6 +6,7 @@ Each draw teaches on three images of a set's tuning half, and tries images of it
 """
 
 import argparse
+import logging
 import tempfile
 from collections import defaultdict
 from collections.abc import Callable, Iterator
@@ -228,5 +229,6 @@ if __name__ == "__main__":
     parser.add_argument("parts", nargs="*", choices=PARTS)
     parser.add_argument("--draws", type=int, default=2)
     arguments = parser.parse_args()
+    logging.captureWarnings(True)  # The forest's threads race to set warning filters, and complain.
     for part in arguments.parts or PARTS:
         PARTS[part](arguments.data, arguments.draws)

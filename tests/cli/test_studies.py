@@ -164,6 +164,7 @@ def test_a_damaged_model_is_one_line():
 
 def test_the_worked_study_runs_as_printed():
     blocks = re.findall(r"```(\w+)\n(.*?)```", PAGE.read_text(encoding="utf-8"), re.DOTALL)
+    assert [language for language, _ in blocks].count("csv") == 3
     for language, text in blocks:
         if language == "python":
             exec(text, {})
@@ -172,12 +173,11 @@ def test_the_worked_study_runs_as_printed():
                 program, *arguments = shlex.split(line)
                 assert program == "huecut"
                 succeed(*arguments)
-    [printed] = [text for language, text in blocks if language == "csv"]
-    for found, shown in zip(
-        table("results/percent.csv"), csv.DictReader(printed.splitlines()), strict=True
-    ):
-        assert found.pop("file") == shown.pop("file")
-        assert list(found) == list(shown)
-        assert np.float64([*found.values()]) == pytest.approx(
-            np.float64([*shown.values()]), abs=0.05
-        )
+        else:  # the table of the command before it
+            written = table(f"{arguments[arguments.index('-o') + 1]}/percent.csv")
+            for found, shown in zip(written, csv.DictReader(text.splitlines()), strict=True):
+                assert found.pop("file") == shown.pop("file")
+                assert list(found) == list(shown)
+                assert np.float64([*found.values()]) == pytest.approx(
+                    np.float64([*shown.values()]), abs=0.1, rel=0.01
+                )

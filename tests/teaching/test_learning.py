@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from PIL import Image
 from scipy.ndimage import gaussian_filter
 from threadpoolctl import threadpool_limits
 
@@ -13,6 +14,7 @@ import huecut
 from huecut import HuecutError, teach
 from tests.teaching.scenes import LEAF, SOIL, SPOT, accuracy, blobs, lit, painted, scene, strokes_on
 
+STORED = Path(__file__).parent / "stored"  # Add files, and never rewrite them.
 IMAGES, TRUTHS = zip(*(scene(seed, 3) for seed in range(3)), strict=True)
 OTHER, OTHER_TRUTH = scene(9, 3)
 SHADOW = np.interp(np.arange(160), [60, 100], [1, 0.5])[:, None]
@@ -236,3 +238,11 @@ def test_narrow_deep_data_has_its_true_colours_in_the_table(tmp_path):
     assert result.far_share < 0.01
     again = teach(image, model=model)
     assert np.abs(again.summary.colors - means).max() <= 1
+
+
+def test_a_stored_model_of_format_2_gives_the_labels_that_it_did():
+    model = huecut.load_model(STORED / "2-taught.json")
+    assert model.names == ("soil", "leaf", "spot")
+    # Colours between the classes', so that a change to any feature moves some borders.
+    image, labels = (np.asarray(Image.open(STORED / f"{name}.png")) for name in ("image", "labels"))
+    assert np.mean(model.apply(image).labels == labels) > 0.999
