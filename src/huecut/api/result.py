@@ -155,7 +155,8 @@ class Result(Labelling):
             - `format`: a name that the commands' `--export` takes, in place of the ending.
             - `pixel_size`: as in `table`.
             - `simplify`: how far outlines may move, roughly and in pixels. At 0 they are exact.
-            - `image`: the image that was labelled, for borders and cut-outs.
+            - `image`: the image that was labelled, for borders and cut-outs. For borders it must
+              be a uint8 array.
             - `keep`: for a cut-out, a label or a name, or a list of them.
 
         Examples
