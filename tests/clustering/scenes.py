@@ -50,6 +50,12 @@ def mole(rng):
     return _photographed(rng, [(220, 180, 160), (180, 135, 115)], spot, blur=12), spot
 
 
+def blush(rng):
+    """A small spot that is both faint and soft."""
+    spot = _disc(*rng.integers(80, 160, 2), 15)
+    return _photographed(rng, [(220, 180, 160), (205, 160, 145)], spot, blur=6), spot
+
+
 def lesion(rng):
     """A small, soft change of hue on a leaf whose veins differ far more."""
     spot = _disc(*rng.integers(60, 180, 2), 20)

@@ -1,5 +1,6 @@
 """Floors under `auto`'s accuracy and repeatability, a little below what it reaches."""
 
+import dask.array as da
 import numpy as np
 import pytest
 from scipy.spatial.distance import pdist
@@ -9,6 +10,7 @@ from sklearn.metrics import adjusted_rand_score
 
 import huecut
 from huecut.evaluation.scores import count_overlaps, mean_iou
+from huecut.pipeline import dask_arrays
 from tests.clustering import scenes
 from tests.drawings import COPIES, as_jpeg, logo, noisy
 
@@ -26,6 +28,7 @@ PHOTOS = [
         (scenes.tissue, 0.88, 5),
         (scenes.faint_tissue, 0.87, 5),
         (scenes.mole, 0.93, 5),
+        (scenes.blush, 0.83, 5),
         (scenes.lesion, 0.96, 5),
         (scenes.crop, 0.78, 5),
         (scenes.smear, 0.99, 4),
@@ -73,11 +76,19 @@ def test_a_study_finds_its_materials_in_images_that_it_has_not_seen():
     def stained(seed):
         rng = np.random.default_rng(seed)
         image, truth = scenes.smear(rng)
-        return np.rint(image * rng.uniform(0.95, 1, 3)).astype(np.uint8), truth
+        return noisy(image * rng.uniform(0.9, 1, 3), 3, seed), truth
 
     model = huecut.fit([stained(seed)[0] for seed in range(6)])
     for image, truth in map(stained, range(6, 9)):
-        assert mean_iou(count_overlaps(model.apply(image).labels, truth)) > 0.97
+        assert mean_iou(count_overlaps(model.apply(image).labels, truth)) > 0.96
+
+
+def test_a_photo_in_tiles_gets_the_classes_that_it_gets_whole(monkeypatch):
+    """Whole, it is seen to be a photo before it is probed, and fewer probes are taken."""
+    monkeypatch.setattr(dask_arrays, "_LEAST_SIDE", 16)
+    photo = data.coffee()
+    whole, tiled = huecut.cluster(photo), huecut.cluster(da.from_array(photo, (200, 300, 3)))
+    assert np.array_equal(tiled.labels.compute(), whole.labels)
 
 
 @pytest.mark.parametrize("method", ["auto", "hcpc"])

@@ -1,12 +1,10 @@
 """Any number of weighted points, reduced to a few thousand that have the same density."""
 
 import math
-from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
-from huecut.clustering.bins import look_up
 from huecut.clustering.distinct import distinct_columns
 from huecut.runtime.jit import frozen, kernel
 from huecut.runtime.threads import parallel_map
@@ -24,63 +22,40 @@ class Masses(NamedTuple):
 def occupied_cells(points: np.ndarray, origin: np.ndarray, side: float) -> tuple:
     """The (D, m) whole-number positions of the cells that hold points, in lexical order, and each
     point's cell. Cell 0 is centred on `origin`."""
-    homes, _, positions = _find_cells(points, origin, side)
-    return positions(), homes
+    points, origin = frozen(points), frozen(origin)
+    ends = np.empty((len(points), 2), np.int64)
+    _locate(frozen(np.array([points.min(axis=1), points.max(axis=1)]).T), origin, side, ends)
+    corner, shape = ends[:, :1], ends[:, 1] - ends[:, 0] + 1
+    if math.prod(shape.tolist()) > _LISTED_CELLS or len(shape) > 8:
+        positions = np.empty(points.shape, np.int64)
+        _locate(points, origin, side, positions)
+        positions -= corner
+        cells, homes = distinct_columns(positions)
+        return cells + corner, homes
+    homes, is_used = np.zeros(points.shape[1], np.int32), np.zeros(shape.prod(), np.bool_)
+    _number(points, origin, side, ends, homes, is_used)
+    used, ranks = is_used.nonzero()[0], np.empty(len(is_used), np.int32)
+    ranks[used] = np.arange(len(used))
+    return np.array(np.unravel_index(used, shape)) + corner, ranks.take(homes)
 
 
 def gather(masses: Masses, origin: np.ndarray, side: float) -> Masses:
     """Each occupied cell's mean point and total weight, in lexical order of the cells."""
 
-    def part(start: int) -> tuple[Callable[[], np.ndarray], np.ndarray]:
-        points = np.ascontiguousarray(masses.points[:, start : start + CHUNK])
-        homes, count, positions = _find_cells(points, origin, side)
-        weights = masses.weights[start : start + CHUNK]
-        return positions, _sums(Masses(points, weights), origin, homes, count)
+    def part(start: int) -> tuple[np.ndarray, np.ndarray]:
+        points = frozen(masses.points[:, start : start + CHUNK])
+        cells, homes = occupied_cells(points, origin, side)
+        sums = np.zeros((cells.shape[1], 1 + len(points)))
+        _add_up(points, frozen(masses.weights[start : start + CHUNK]), frozen(origin), homes, sums)
+        return cells, sums.T
 
     parts = parallel_map(part, range(0, len(masses.weights), CHUNK))
     sums = parts[0][1]
     if len(parts) > 1:
-        cells = np.hstack([positions() for positions, _ in parts])
+        cells, sums = (np.concatenate(arrays, axis=1) for arrays in zip(*parts, strict=True))
         homes = distinct_columns(cells - cells.min(axis=1, keepdims=True))[1]
-        sums = np.array([np.bincount(homes, row) for row in np.hstack([sums for _, sums in parts])])
-    return Masses(sums[1:] / sums[0] + origin[:, None], sums[0])
-
-
-def cell_means(masses: Masses, homes: np.ndarray, count: int) -> Masses:
-    """The mean point and total weight of each of `count` cells, from each point's int32 cell."""
-    sums = _sums(masses, np.zeros(len(masses.points)), homes, count)
-    return Masses(sums[1:] / sums[0], sums[0])
-
-
-def _sums(masses: Masses, origin: np.ndarray, homes: np.ndarray, count: int) -> np.ndarray:
-    """(1 + D, count): the cells' weights, then their weighted offsets from `origin`."""
-    sums = np.zeros((count, 1 + len(origin)))
-    _add_up(frozen(masses.points), frozen(masses.weights), frozen(origin), homes, sums)
-    return sums.T.copy()
-
-
-def _find_cells(
-    points: np.ndarray, origin: np.ndarray, side: float
-) -> tuple[np.ndarray, int, Callable[[], np.ndarray]]:
-    """Each point's cell, the number of cells, and their positions for those who need them."""
-    points, origin = frozen(points), frozen(origin)
-    ends = np.floor(
-        (np.array([points.min(axis=1), points.max(axis=1)]) - origin) * (1 / side) + 0.5
-    )
-    ends = np.fmax(np.fmin(ends, _FURTHEST_CELL), -_FURTHEST_CELL).astype(np.int64)
-    corner, shape = ends[0, :, None], (ends[1] - ends[0] + 1).tolist()
-    if (size := math.prod(shape)) > _LISTED_CELLS or len(shape) > 8:
-        positions = np.empty(points.shape, np.int64)
-        _locate(points, origin, side, positions)
-        positions -= corner
-        cells, homes = distinct_columns(positions)
-        return homes, cells.shape[1], lambda: cells + corner
-    homes, is_used = np.zeros(points.shape[1], np.int32), np.zeros(size, np.bool_)
-    _number(points, origin, side, ends, homes, is_used)
-    used, ranks = is_used.nonzero()[0], np.empty(size, np.int32)
-    ranks[used] = np.arange(len(used))
-    look_up(ranks, homes, homes)
-    return homes, len(used), lambda: np.array(np.unravel_index(used, shape)) + corner
+        sums = np.array([np.bincount(homes, row) for row in sums])
+    return Masses(np.ascontiguousarray(sums[1:] / sums[0] + origin[:, None]), sums[0].copy())
 
 
 def thin(masses: Masses, count: int) -> Masses:
@@ -124,8 +99,8 @@ def _number(
     is_used: np.ndarray,
 ) -> None:
     for axis in range(len(points)):
-        row, start, low = points[axis], origin[axis], ends[0, axis]
-        length = np.int32(ends[1, axis] - low + 1)
+        row, start, low = points[axis], origin[axis], ends[axis, 0]
+        length = np.int32(ends[axis, 1] - low + 1)
         for i in range(len(row)):
             homes[i] = homes[i] * length + np.int32(_position(row[i], start, 1 / side) - low)
     for i in range(len(homes)):
@@ -137,11 +112,8 @@ def _add_up(
     points: np.ndarray, weights: np.ndarray, origin: np.ndarray, homes: np.ndarray, sums: np.ndarray
 ) -> None:
     for i in range(len(homes)):
-        home, weight = np.uint32(homes[i]), weights[i]
-        sums[home, 0] += weight
-        if len(points) == 3:  # A loop of known length is unrolled.
-            for axis in range(3):
-                sums[home, 1 + axis] += weight * (points[axis, i] - origin[axis])
-        else:
-            for axis in range(len(points)):
-                sums[home, 1 + axis] += weight * (points[axis, i] - origin[axis])
+        sums[np.uint32(homes[i]), 0] += weights[i]
+    for axis in range(len(points)):
+        row, start = points[axis], origin[axis]
+        for i in range(len(homes)):
+            sums[np.uint32(homes[i]), 1 + axis] += weights[i] * (row[i] - start)

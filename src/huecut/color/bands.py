@@ -25,10 +25,8 @@ class BandSample:
 
     def __add__(self, other: BandSample) -> BandSample:
         ranks = np.concatenate([self.ranks, other.ranks])
-        values, order = (
-            np.concatenate([self.values, other.values]),
-            np.argsort(ranks, kind="stable"),
-        )
+        values = np.concatenate([self.values, other.values])
+        order = np.argsort(ranks, kind="stable")
         if len(order) > _SAMPLE_SIZE:  # Images share ranks. Their values decide, not their order.
             tied = np.flatnonzero(ranks[order] == ranks[order[_SAMPLE_SIZE]])
             order[tied] = order[tied][np.lexsort(values[order[tied]].T)]

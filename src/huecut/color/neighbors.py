@@ -15,6 +15,7 @@ from huecut.raster import Raster, Window
 from huecut.runtime.jit import frozen, kernel
 
 _PROBES = (512, 8192)  # one for every four pixels, within these limits
+_PHOTO_COLORS = 12_000  # Fewer probes serve past this. Drawings need all, for their thin lines.
 _REACH_SHARE = 1 / 150  # of the image's side: about the width of a soft edge
 _REACHES = (2, 8)  # pixels
 # The R2 sequence (Roberts, 2018) places probes evenly, and never locks on to a pattern.
@@ -44,6 +45,13 @@ class NeighborSamples:
         """Puts images in an order that depends on their content alone."""
         return sha256(self.colors.tobytes() + self.seen.tobytes()).digest()
 
+    def needed(self, colors: int, pixels: int) -> NeighborSamples:
+        """As many as a whole image of so many distinct colours and counted pixels needs."""
+        count = _probe_count(pixels, colors)
+        if colors <= _PHOTO_COLORS or count >= self.seen.shape[1] or not self.seen[0, :count].all():
+            return self
+        return NeighborSamples(self.colors[:, :count].copy(), self.seen[:, :count].copy())
+
     def counted(self) -> np.ndarray:
         """The colours of probes whose centre counts, which stands in for arms that do not."""
         if self.seen.all():
@@ -52,19 +60,27 @@ class NeighborSamples:
         return np.where(seen[..., None], colors, colors[0])
 
 
+def _probe_count(pixels: int, colors: int) -> int:
+    count = 8 * math.isqrt(pixels) if colors > _PHOTO_COLORS else pixels // 32 * 8
+    return sorted((*_PROBES, count))[1]
+
+
 def sample_neighbors(
-    raster: Raster, window: Window, image_shape: tuple[int, int]
+    raster: Raster, window: Window, image_shape: tuple[int, int], colors: int = 0
 ) -> NeighborSamples:
-    """The part of the image's probes that falls in `window`."""
+    """The part of the image's probes that falls in `window`.
+
+    Where the number of its `colors` is known already, only the `needed` probes are taken.
+    """
     pixels = math.prod(image_shape)
-    count = sorted((*_PROBES, pixels // 32 * 8))[1]
+    count = _probe_count(pixels, colors)
     reach = sorted((*_REACHES, round(_REACH_SHARE * math.sqrt(pixels))))[1]
-    colors, seen = np.zeros((9, count, raster.bands), np.uint8), np.zeros((9, count), np.bool_)
+    met, seen = np.zeros((9, count, raster.bands), np.uint8), np.zeros((9, count), np.bool_)
     valid = _ALL_COUNT if raster.valid is None else frozen(raster.valid).reshape(-1)
-    samples, found = frozen(raster.pixels).reshape(-1), colors.reshape(-1)
+    samples, found = frozen(raster.pixels).reshape(-1), met.reshape(-1)
     work = np.empty((3, count), np.int64)
     _probe(samples, valid, raster.bands, tuple(window), image_shape, reach, work, found, seen)
-    return NeighborSamples(colors, seen)
+    return NeighborSamples(met, seen)
 
 
 @kernel

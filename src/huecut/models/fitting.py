@@ -1,6 +1,5 @@
 """Colour models: from a histogram by whichever method the settings name, or from given colours."""
 
-import math
 from dataclasses import replace
 from functools import partial
 
@@ -23,7 +22,6 @@ from huecut.models.settings import Settings
 
 _MOST_COLORS = 1 << 17
 _STUDY_PROBES = 32_768  # shared equally among its images
-_PHOTO_COLORS = 12_000  # Fewer probes serve past this. Drawings need all, for their thin lines.
 
 
 def fit_histogram[M: Classifier](kind: type[M], histogram: Histogram, settings: Settings) -> M:
@@ -108,9 +106,7 @@ def _find_clusters(histogram: Histogram, settings: Settings) -> Clustering:
 
 def _image_context(histogram: Histogram, space: str, count: int | None) -> ImageContext:
     each = _STUDY_PROBES // len(histogram.neighbors) // 8 * 8
-    if histogram.images == 1 and len(histogram.counts) > _PHOTO_COLORS:
-        each = 8 * math.isqrt(histogram.smallest_image)
-    colors = np.concatenate([image.counted()[:, :each] for image in histogram.neighbors], axis=1)
+    colors = np.concatenate([seen.counted()[:, :each] for seen in histogram.needed_neighbors], 1)
     points = to_space(colors.reshape(-1, histogram.bands), space)
     return ImageContext(
         probes=points.reshape(len(points), *colors.shape[:2]),

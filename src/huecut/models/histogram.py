@@ -40,6 +40,14 @@ class Histogram:
         return Histogram(self.counts + other.counts, probes, self.provenance, pixels)
 
     @property
+    def needed_neighbors(self) -> tuple[NeighborSamples, ...]:
+        """The same whether an image came whole or in tiles. A pool holds no others."""
+        if self.images > 1:
+            return self.neighbors
+        colors = len(self.counts.colors)
+        return tuple(seen.needed(colors, self.smallest_image) for seen in self.neighbors)
+
+    @property
     def bands(self) -> int:
         return 3 if isinstance(self.counts, ColorCounts) else self.counts.values.shape[1]
 
@@ -77,7 +85,10 @@ class TakeHistogram(CountColors):
     def visit(self, tile: Tile) -> None:
         super().visit(tile)
         if self._wants_neighbors:
-            seen = sample_neighbors(tile.core, tile.window, tile.image_shape)
+            raster = tile.core
+            is_whole = raster.shape == tile.image_shape and raster.valid is None
+            colors = len(self.statistics.colors) if is_whole and self.statistics else 0
+            seen = sample_neighbors(raster, tile.window, tile.image_shape, colors)
             self._neighbors = plus(self._neighbors, seen)
 
     def total(self) -> Histogram:
@@ -107,7 +118,7 @@ def pool(histograms: Iterable[Histogram]) -> Histogram:
         # Join counts of like size, so that a long list is not rewritten for every image.
         while len(counts) > 1 and len(counts[-2]) <= 2 * len(counts[-1]):
             counts[-2:] = [counts[-2] + counts[-1]]
-        probes += [image for image in histogram.neighbors if image.seen[0].any()]
+        probes += [image for image in histogram.needed_neighbors if image.seen[0].any()]
         probes = sorted(probes, key=attrgetter("digest"))[:_KEPT_IMAGES]
     if pooled is None:
         raise HuecutError("there are no images to fit classes on")

@@ -7,6 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from huecut.clustering.bins import look_up
 from huecut.errors import HuecutError
 from huecut.labelling import Summary, label_dtype
 from huecut.measure.colors import mean_colors, totals_and_typical
@@ -25,7 +26,8 @@ class Legend:
     @classmethod
     def by_area(cls, groups: np.ndarray, sample: ColorSample, names: Mapping[int, str]) -> Self:
         """The classes are the clusters' `groups` (0 is excluded), numbered by falling area."""
-        rows = groups.astype(np.int32).take(sample.clusters)
+        rows = sample.clusters.astype(np.int32)
+        look_up(groups.astype(np.int32), rows, rows)
         size, colors = int(groups.max()) + 1, shown_as_rgb(sample.colors)
         totals, palette = totals_and_typical(colors, sample.weights, rows, size)
         areas, colors = totals[:, 3], mean_colors(totals, palette)

@@ -5,7 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from huecut.clustering.assignment import ImageContext
-from huecut.clustering.grid import Masses, cell_means, occupied_cells
+from huecut.clustering.auto.cells import in_cells
+from huecut.clustering.grid import Masses
 from huecut.runtime.jit import fast_kernel, frozen
 
 _CELL_SIDE = 2.0  # Lab units. Coarser cells are faster, but a change of exposure moves borders.
@@ -46,8 +47,7 @@ def cloud_of(colors: Masses, image: ImageContext) -> Cloud:
             side = max(side, 1.5 * _wide_gap(points))
     if size > 3:
         side = max(side, np.ptp(points, axis=1).max() / _MOST_PLACES)
-    places, homes = occupied_cells(points, np.zeros(3), side)
-    cells = cell_means(colors, homes, places.shape[1])
+    cells, places = in_cells(colors, points, side)
 
     shares = cells.weights / cells.weights.sum()
     common, temper = _IN_PALETTE if image.n_classes else (_COMMON, _TEMPER)

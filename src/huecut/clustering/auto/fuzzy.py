@@ -8,8 +8,9 @@ import math
 
 import numpy as np
 
+from huecut.clustering.auto.cells import in_cells
 from huecut.clustering.gaussians import cheapest
-from huecut.clustering.grid import Masses, gather
+from huecut.clustering.grid import Masses
 from huecut.runtime.jit import fast_kernel
 
 # Lengths are in units of the points' own spread.
@@ -26,7 +27,7 @@ def fuzzy_labels(points: np.ndarray, weights: np.ndarray, count: int) -> np.ndar
     """Each (3, m) point's nearest of at most `count` centres. Weights add up to 1."""
     points = points - np.einsum("dm,m->d", points, weights)[:, None]
     points *= 1 / (math.sqrt(np.einsum("dm,dm->", points * weights, points)) + 1e-9)
-    coarse = gather(Masses(points, weights), np.zeros(3), _CELL_SIDE)
+    coarse = in_cells(Masses(points, weights), points, _CELL_SIDE)[0]
     table = np.concatenate([coarse.points, coarse.weights[None]], dtype=np.float32)
     pulls, spare = np.empty((2, count + 1, table.shape[1]), np.float32)
     centres, axes = np.zeros((1, 3), np.float32), np.empty((count, 4), np.float32)
