@@ -1,6 +1,6 @@
 """How well colour classes match labelled masks, and how well they repeat.
 
-python -m benchmarks.class_quality DATA [--half tune]
+python -m benchmarks.class_quality DATA [single] [studies] [copies] [--half tune]
 """
 
 import argparse
@@ -94,19 +94,25 @@ def studies(data: Path, half: str) -> None:
     def row(name: str) -> list[object]:
         fitted, applied = load_half(data, name, "tune"), load_half(data, name, half)
         images = [image for image, _ in fitted]
-        model = huecut.fit(images)
-        labellers = lambda image: model.apply(image).labels, kmeans_in_lab(images, 8)
-        errors = (f"{area_error(label, fitted, applied):.2f}" for label in labellers)
-        return [name, len(model.names), *errors]
+        model, swapped = huecut.fit(images), huecut.fit([image for image, _ in applied])
+        errors = (
+            area_error(lambda image: model.apply(image).labels, fitted, applied),
+            area_error(kmeans_in_lab(images, 8), fitted, applied),
+            area_error(lambda image: swapped.apply(image).labels, applied, fitted),
+        )
+        return [name, len(model.names), *(f"{error:.2f}" for error in errors)]
 
-    show("Studies", ["set", "classes", "error", "k-means, k = 8"], map(row, SETS))
+    header = ["set", "classes", "error", "k-means, k = 8", "error, halves swapped"]
+    show("Studies", header, map(row, SETS))
 
+
+PARTS = {"single": single_images, "studies": studies, "copies": copies}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
+    parser.add_argument("parts", nargs="*", choices=PARTS)
     parser.add_argument("--half", choices=HALVES, default="report")
     arguments = parser.parse_args()
-    single_images(arguments.data, arguments.half)
-    studies(arguments.data, arguments.half)
-    copies(arguments.data, arguments.half)
+    for part in arguments.parts or PARTS:
+        PARTS[part](arguments.data, arguments.half)
