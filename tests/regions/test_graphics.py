@@ -107,6 +107,19 @@ def test_anti_aliased_edges_add_no_region(resampling, sigma):
     )
 
 
+@pytest.mark.parametrize("sigma", [0, 2])
+@pytest.mark.parametrize(("step", "are_kept"), [(12, True), (2, False)])
+def test_single_pixels_are_dots_unless_they_are_very_many(step, are_kept, sigma):
+    truth = shapes(963, 1283)
+    truth[truth > 3] = 0
+    picture = Image.fromarray(COLORS[truth].astype(np.uint8))
+    image = np.array(picture.resize((320, 240), Image.Resampling.BOX))
+    dots = image[220, 10 : 310 : step * 2]
+    dots[:] = 0
+    areas = huecut.segment(noisy(image, sigma)).areas
+    assert areas[4:].tolist() == [1] * len(dots) * are_kept
+
+
 def test_more_regions_than_shapes_still_follow_the_shapes():
     truth = shapes()
     image = noisy(COLORS[truth], 2)

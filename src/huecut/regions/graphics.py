@@ -17,8 +17,7 @@ from huecut.regions.superpixels.pyramid import PyramidLevel
 from huecut.runtime.jit import kernel
 
 _UNDECIDED = 0xFFFF  # the label of pixels that wait for a neighbour's
-# Shapes of so few pixels are noise, unless the picture is crisp and has only a few of them.
-_SPECK, _MOST_DOTS = 2, 8
+_SPECK = 2  # shapes of so few pixels are noise, unless they are `_dots`
 _SMOOTHNESS = 1.5  # the log odds against differing from one neighbour
 _GRID = 32  # zones are cut into cells, so that `n_regions` can exceed their number
 
@@ -39,8 +38,7 @@ def graphic_leaves(level: PyramidLevel) -> Leaves | None:
     shapes, corners = _join_strokes(zones, colors, thin, areas < 1.1 * perimeters)
     shape_areas = np.bincount(shapes, areas * ~fringe)
     kept = shape_areas > _SPECK
-    if not fringe.any() and np.count_nonzero(~kept) <= _MOST_DOTS:
-        kept[shapes[_stands_out(zones, colors)]] = True
+    kept[shapes[_dots(zones, colors, ~kept[shapes], fringe)]] = True
     if kept.sum() >= _UNDECIDED:
         return None
     table = np.where(kept[shapes] & ~fringe, np.cumsum(kept)[shapes], _UNDECIDED).astype(np.uint16)
@@ -71,11 +69,14 @@ def _is_graphic(zones: Zones, colors: np.ndarray, thin: np.ndarray, perimeters: 
     return bool(lengths[faint].sum() <= 0.02 * perimeters[~thin].sum())
 
 
-def _stands_out(zones: Zones, colors: np.ndarray) -> np.ndarray:
-    """Which zones differ from all their neighbours by far more than noise."""
+def _dots(zones: Zones, colors: np.ndarray, specks: np.ndarray, fringe: np.ndarray) -> np.ndarray:
+    """Which specks lie clear of any anti-aliasing, and differ from all their neighbours by far
+    more than noise. None do if they are so many as to be salt and pepper."""
     a, b = zones.touching.T
-    faint = np.square(colors[a] - colors[b]).sum(axis=1) < 50 * zones.noise
-    return np.bincount(zones.touching[faint].ravel(), minlength=len(colors)) == 0
+    doubtful = np.square(colors[a] - colors[b]).sum(axis=1) < 50 * zones.noise
+    doubtful |= fringe[a] | fringe[b]
+    dots = specks & (np.bincount(zones.touching[doubtful].ravel(), minlength=len(colors)) == 0)
+    return dots & (dots.sum() <= max(8, zones.sums[:, AREA].sum() ** 0.5 / 8))
 
 
 def _fringe(zones: Zones, thin: np.ndarray, level: PyramidLevel) -> np.ndarray:
