@@ -4,6 +4,7 @@ from skimage import data
 
 import huecut
 from huecut import HuecutError
+from huecut.regions import selection
 from tests.regions.scenes import COLORS, noisy, shapes, textured
 
 
@@ -27,13 +28,37 @@ def test_one_click_selects_exactly_a_flat_shape(sigma):
     np.testing.assert_array_equal(two, np.isin(truth, (1, 4)))
 
 
-def test_one_click_selects_a_textured_thing_and_two_join_things():
-    truth = shapes() * (shapes() < 4)
+@pytest.mark.parametrize("shape", [(240, 320), (600, 800)])
+def test_one_click_selects_a_textured_thing_and_two_join_things(shape):
+    truth = shapes(*shape) * (shapes(*shape) < 4)
     regions = huecut.segment(textured(truth))
     for chosen in [1], [2], [3], [1, 3]:
         mask = regions.select(inside=[point_in(truth == shape) for shape in chosen])
         wanted = np.isin(truth, chosen)
         assert (mask & wanted).sum() > 0.95 * (mask | wanted).sum()
+
+
+def test_the_chances_are_those_of_a_random_walk():
+    tree = huecut.segment(data.astronaut()[60:130, 180:260]).hierarchy
+    inside, outside = np.array([5, tree.most // 2]), np.array([tree.most - 9])
+    moves = np.zeros((tree.most + 1,) * 2)  # The last state is outside.
+    moves[*tree.pairs.T] = selection._conductances(tree)
+    moves += moves.T
+    leaves = tree.leaf_image().astype(int) - 1
+    moves[:-1, -1] = selection._LEAK * np.bincount(leaves.ravel()) / leaves.size
+    moves[np.append(leaves[[0, -1]], leaves[:, [0, -1]]), -1] += selection._RIM
+    for end in *inside, *outside, tree.most:
+        moves[end] = np.arange(len(moves)) == end
+    moves /= moves.sum(axis=1, keepdims=True)
+    ends = np.linalg.matrix_power(moves, 2**22)
+    found = selection._chances(tree, np.arange(tree.most), inside, outside)
+    np.testing.assert_allclose(found, ends[:-1, inside].sum(axis=1), atol=1e-6)
+
+
+def test_opposite_clicks_share_a_flat_shape():
+    truth = shapes()
+    mask = huecut.segment(noisy(COLORS[truth], 0)).select([(170, 70)], [(211, 70)])
+    np.testing.assert_array_equal(mask, (truth == 2) & (np.arange(320) <= 190))
 
 
 @pytest.mark.parametrize("spread", [4, 40, 300])
