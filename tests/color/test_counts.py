@@ -18,7 +18,7 @@ def packed(colors):
 )
 @pytest.mark.parametrize("kept", [None, 0.0, 0.3])
 def test_counting_and_looking_up_match_numpy(shape, spread, kept):
-    """Small, large and noisy images are each counted in a way of their own."""
+    """Images are counted in three ways, by their size and how noisy they are."""
     rng = np.random.default_rng(1)
     pixels = rng.normal(128, spread, (*shape, 3)).clip(0, 255).astype(np.uint8)
     valid = None if kept is None else rng.random(shape) < kept

@@ -18,7 +18,8 @@ _BLOCKS = 1 << 15
 _BLOCK_BITS = 9
 _BLOCK = 1 << _BLOCK_BITS
 _RUN = 2048  # Keys are made this many at a time, in a loop that vectorises.
-_RANKED_PIXELS = 600_000  # Up to here, ranking is quicker than clearing and reading a table.
+# Up to these sizes, sorting and then ranking are quicker than clearing and reading a table.
+_SORTED_PIXELS, _RANKED_PIXELS = 15_000, 600_000
 _PIXELS_PER_THREAD = 400_000
 _MOST_COUNTERS = 2  # A counter may reach 64 MB; more of them would cost more than they save.
 _ALL_COUNT = frozen(np.empty(0, np.bool_))
@@ -62,9 +63,9 @@ def count_colors(pixels: np.ndarray, valid: np.ndarray | None = None) -> ColorCo
     """Count the (..., 3) uint8 pixels where `valid` is true."""
     samples, flags = _flatten(pixels, valid)
 
-    if len(samples) <= 3 * _RANKED_PIXELS:
+    if _SORTED_PIXELS < (size := len(samples) // 3) <= _RANKED_PIXELS:
         return _count_by_ranking(_keys_of(samples, flags))
-    if _is_scattered(samples):
+    if size <= _SORTED_PIXELS or _is_scattered(samples):
         return ColorCounts(*np.unique(_keys_of(samples, flags), return_counts=True))
 
     def count(span: slice) -> ColorCounts:
