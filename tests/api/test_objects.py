@@ -169,3 +169,38 @@ def test_the_picture_has_outlines_and_numbers(result, photo):
     is_number = (picture != photo).any(axis=2) & ~is_outline
     assert np.unique(objects.labels[is_number]).tolist() == [1, 2]
     assert (is_number[35:55, 40:60] != is_number[35:55, 135:155]).any()
+
+
+@pytest.mark.parametrize("find", [huecut.cluster, huecut.segment])
+@pytest.mark.parametrize("options", [{"page": 2}, {"bands": [3, 2, 1]}, {"orientation": "stored"}])
+def test_the_image_is_read_again_as_it_was_labelled(photo, tmp_path, find, options):
+    path, pixels = tmp_path / "photo.tif", photo[:, ::-1, ::-1] if "bands" in options else photo
+    if "page" in options:
+        tifffile.imwrite(path, np.stack([~photo, photo]), imagej=True, metadata={"axes": "TYXS"})
+    else:
+        turned = [(274, "H", 1, 3 if "orientation" in options else 1)]
+        tifffile.imwrite(path, pixels, extratags=turned)
+    result = find(path, **options)
+    assert set(result.objects(2, fill_holes=False, image=path).table()["color"]) == {"#288232"}
+    result.save(tmp_path / "out.borders.png", image=path)
+    drawn = np.asarray(Image.open(tmp_path / "out.borders.png"))
+    assert np.median(drawn[result.labels == 2], axis=0).tolist() == list(COLORS["leaf"])
+
+
+def test_masked_values_out_of_range_do_not_stop_a_second_reading(photo, tmp_path):
+    image, mask = photo / 255, np.ones(SHAPE, bool)
+    image[:10], mask[:10] = -9999, False
+    result = huecut.cluster(image, mask=mask)
+    assert huecut.cutout(image, result, keep=2)[45, 145].tolist() == [*COLORS["leaf"], 255]
+    result.save(tmp_path / "out.borders.png", image=image)
+    assert Image.open(tmp_path / "out.borders.png").getpixel((145, 45)) == COLORS["leaf"]
+
+
+def test_no_export_replaces_the_image_that_it_was_given(photo, tmp_path):
+    Image.fromarray(photo).save(path := tmp_path / "photo.jpg")
+    before, result = path.read_bytes(), huecut.cluster(path)
+    with pytest.raises(HuecutError, match="would replace its own image"):
+        result.objects(2, image=path).save(path)
+    with pytest.raises(HuecutError, match="would replace its own image"):
+        result.save(path, format="borders", image=Image.open(path))
+    assert path.read_bytes() == before

@@ -11,9 +11,9 @@ from typing import Any
 import numpy as np
 
 from huecut.errors import HuecutError
-from huecut.io.read.options import ReadOptions
 from huecut.io.write import check_export_options
 from huecut.io.write import objects as writers
+from huecut.io.write.labelled_image import file_of, mask_for, reading_of, refuse_to_replace
 from huecut.io.write.objects import picture, tables
 from huecut.labelling import Labelling, Summary
 from huecut.measure.objects.catalog import MeasuredObjects
@@ -24,7 +24,7 @@ from huecut.pipeline.label_images import LabelImage
 from huecut.pipeline.objects import LookAtImage, measure_objects, with_colors
 from huecut.pipeline.shelf import Shelf
 from huecut.pipeline.sources import open_image
-from huecut.raster import Raster, Window
+from huecut.raster import Window
 
 _NOTEBOOK_WIDTH = 800
 
@@ -55,6 +55,7 @@ class Objects(MeasuredObjects):
 
     classes: Labelling
     pixels: np.ndarray | None = None  # of the image, if it was given in memory
+    image_file: Path | None = None
 
     def __len__(self) -> int:
         return len(self.catalog)
@@ -160,6 +161,7 @@ class Objects(MeasuredObjects):
         """
         check_export_options(pixel_size, simplify)
         format, path = writers.format_of(path, format, self), Path(path)
+        refuse_to_replace(self.image_file, path, "the export")
         if format in writers.LABEL_FORMATS:
             writers.write_labels(self, np.asarray(self.labels), format, path)
         elif format == "borders":
@@ -182,18 +184,13 @@ class Objects(MeasuredObjects):
 
 
 def objects_of(
-    classes: Labelling,
-    cls: Any,
-    options: ObjectOptions,
-    image: Any,
-    reading: ReadOptions | None = None,
+    classes: Labelling, wanted: list[int], options: ObjectOptions, image: Any
 ) -> Objects:
-    wanted = labels_of(cls, classes)
-    source = None if image is None else _labelled_image(image, classes, reading or ReadOptions())
+    source = None if image is None else _labelled_image(image, classes)
     if options.min_area:
         options = replace(options, min_area=options.min_area / classes.provenance.reduction**2)
     found = measure_objects(LabelImage(classes.labels), classes, wanted, options, Shelf())
-    objects = Objects(**vars(found))
+    objects = Objects(**vars(found), image_file=file_of(image))
     if source is None:
         return objects
     seen = source.total(LookAtImage(found.catalog, 1 if source.is_one_tile else None))
@@ -207,12 +204,10 @@ def labels_of(cls: Any, classes: Summary) -> list[int]:
     return wanted
 
 
-def _labelled_image(image: Any, classes: Labelling, reading: ReadOptions) -> TiledImage:
+def _labelled_image(image: Any, classes: Labelling) -> TiledImage:
     labels = classes.labels
-    # What was left out of deep data may lie outside its value range.
-    is_deep = classes.provenance.sample_type != "uint8" and not isinstance(image, Raster)
-    reading = replace(reading, working_range=None)  # Objects have their true colours.
-    source = open_image(image, reading, labels > 0 if is_deep else None)
+    reading = replace(reading_of(classes), working_range=None)  # Objects have their true colours.
+    source = open_image(image, reading, mask_for(classes, image))
     if source.shape != labels.shape:
         raise HuecutError(
             f"image must be the one that was labelled, of shape {labels.shape}, not {source.shape}"

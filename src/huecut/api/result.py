@@ -129,11 +129,11 @@ class Result(Labelling):
         >>> len(objects), objects.table()["area"].tolist()
         (2, [36, 80])
         """
-        from huecut.api.objects import objects_of
+        from huecut.api.objects import labels_of, objects_of
         from huecut.measure.objects.options import ObjectOptions
 
         options = ObjectOptions(split, min_area, fill_holes)
-        return objects_of(self, cls, options, image, self.model and self.model.settings.reading)
+        return objects_of(self, labels_of(cls, self), options, image)
 
     def save(self, path: str | PathLike[str], **options: Any) -> None:
         """Write the file that the path's ending names.

@@ -115,6 +115,11 @@ def save(
     elif keep is not None:
         raise HuecutError(f"{path}: keep= is for a cut-out, whose name ends in .cutout.png")
     else:
+        if image is not None:
+            from huecut.io.write.labelled_image import file_of, pixels_to_draw_on, refuse_to_replace
+
+            refuse_to_replace(file_of(image), Path(path), "the export")
+            image = pixels_to_draw_on(labelling, image) if format == "borders" else None
         export(labelling, format, path, pixel_size=pixel_size, simplify=simplify, image=image)
 
 

@@ -1,9 +1,7 @@
 """Cut-outs: an image's own pixels, clear outside a mask or outside chosen labels."""
 
 from collections.abc import Iterable
-from dataclasses import replace
 from numbers import Integral
-from os import PathLike
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +11,7 @@ from PIL import Image
 from huecut.errors import HuecutError
 from huecut.io.read.images import read_image
 from huecut.io.read.options import ReadOptions
+from huecut.io.write.labelled_image import file_of, read_labelled, refuse_to_replace
 from huecut.io.write.pictures import write_photo
 from huecut.labelling import Summary
 from huecut.raster import shown_as_rgb
@@ -24,11 +23,11 @@ _NAMES_SHOWN = 12
 def cutout_pixels(image: Any, selection: Any, keep: Any = None, **reading: Any) -> np.ndarray:
     """(H, W, 4) uint8 RGBA. `selection` is a mask, or a result with the labels to `keep`."""
     if isinstance(selection, Summary):
-        mask, options = _mask_of(selection, keep), _reading_of(selection)
+        mask, raster = _mask_of(selection, keep), read_labelled(selection, image, **reading)
         counted = np.asarray(selection.labels) > 0  # type: ignore[attr-defined]
     else:
-        mask, options, counted = _checked_mask(selection, keep), ReadOptions(), None
-    raster = read_image(image, replace(options, **reading))
+        mask, counted = _checked_mask(selection, keep), None
+        raster = read_image(image, ReadOptions(**reading))
     if raster.shape != mask.shape:
         (height, width), (tall, wide) = raster.shape, mask.shape
         raise HuecutError(f"the image is {width}x{height}, but the selection is {wide}x{tall}")
@@ -52,14 +51,7 @@ def write_rgba(rgba: np.ndarray, path: Path) -> None:
 def check_target(path: Path, image: Any) -> None:
     if path.suffix.lower() != ".png":
         raise HuecutError(f"{path}: a cut-out is a transparent PNG, so end the name in .png")
-    source = image if isinstance(image, str | PathLike) else getattr(image, "filename", None)
-    if source and path.exists() and Path(source).exists() and path.samefile(source):
-        raise HuecutError(f"{path}: the cut-out would replace its own image")
-
-
-def _reading_of(result: Any) -> ReadOptions:
-    model = getattr(result, "model", None)
-    return model.settings.reading if model else getattr(result, "reading", ReadOptions())
+    refuse_to_replace(file_of(image), path, "the cut-out")
 
 
 def _checked_mask(selection: Any, keep: Any) -> np.ndarray:
