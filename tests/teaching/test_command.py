@@ -5,6 +5,8 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import tifffile
+from PIL import Image
 
 from huecut import evaluate, load_model, teach
 from tests.cli.running import put, refusal, succeed, table
@@ -70,3 +72,33 @@ def test_nothing_is_overwritten_unasked():
     for target in "images/0.png", "strokes/1.png":
         line = refusal("teach", "images", "--strokes", "strokes", "-o", target, "--overwrite")
         assert "would overwrite the input" in line
+
+
+def put_stack(path, pages, axes):
+    tifffile.imwrite(path, np.uint8(pages), imagej=True, metadata={"axes": axes})
+
+
+def test_a_stack_of_marks_goes_page_by_page_with_a_stack_of_images():
+    put_stack("stack.tif", IMAGES, "TYXS"), put_stack("truth.tif", TRUTHS, "TYX")
+    succeed("teach", "stack.tif", "--truth", "truth.tif", "--page", "all", "-o", "all.json")
+    assert load_model("all.json").to_json() == teach(IMAGES, truth=TRUTHS).to_json()
+
+    marks = strokes_on(TRUTHS[1])
+    put_stack("strokes.tif", [0 * marks, marks, 0 * marks], "TYX")
+    second = teach("stack.tif", strokes="strokes.tif", page=2).apply(IMAGES[0]).labels
+    assert np.array_equal(second, teach(IMAGES[1], strokes=marks).apply(IMAGES[0]).labels)
+    every = teach("stack.tif", strokes="strokes.tif", page="all").apply(IMAGES[0]).labels
+    assert np.mean(every == second) > 0.97
+
+    line = refusal("teach", "stack.tif", "--truth", "masks/0.png", "--page", "all", "-o", "x.json")
+    assert "has 3 pages, and its marks have 1" in line
+
+
+@pytest.mark.parametrize("orientation", ["upright", "stored"])
+def test_marks_with_the_photos_exif_rotation_stay_on_it(orientation):
+    upside_down = Image.Exif()
+    upside_down[274] = 3
+    put("turned.png", IMAGES[0], exif=upside_down)
+    put("truth.png", np.uint8(TRUTHS[0]), exif=upside_down)
+    model = teach("turned.png", truth="truth.png", orientation=orientation)
+    assert np.mean(model.apply(IMAGES[0]).labels == TRUTHS[0] + 1) > 0.95

@@ -11,8 +11,8 @@ from huecut.api.model import Model, load_model
 from huecut.errors import HuecutError, check_choice
 from huecut.io.read.images import read_image
 from huecut.io.read.marks import MOST_MARKS, Marks, read_mask, read_strokes
-from huecut.io.read.opening import name_of
-from huecut.io.read.options import MAX_PIXELS
+from huecut.io.read.opening import count_pages, name_of
+from huecut.io.read.options import MAX_PIXELS, ReadOptions, without_all_pages
 from huecut.io.read.pairing import Paired, pair_up
 from huecut.io.read.source import naming, turned_shape
 from huecut.models.settings import Settings
@@ -86,12 +86,14 @@ def teach(
         raise HuecutError(f"model must be a Model or its file, not {type(given).__name__}")
     if given and len(given.names) > MOST_MARKS:
         raise HuecutError(f"at most {MOST_MARKS} classes can be taught: merge some of the model's")
+    options, all_pages = without_all_pages(options)
     start = given.settings if given else Settings()
     settings = Settings(min_size=start.min_size, smooth=start.smooth, reading=start.reading)
     are_strokes, given = truth is None, given and given.with_options(**options)
     sources = pair_up(images, strokes if are_strokes else truth, are_strokes, masks)
-    reader = _Reader(sources, settings.changed(**options), are_strokes, given)
-    lesson = gather(reader.marked, sum(bool(given) or each.marks is not None for each in sources))
+    reader = _Reader(sources, settings.changed(**options), are_strokes, given, all_pages)
+    n_marked = sum(bool(given) or each.marks is not None for each, _ in reader.sources)
+    lesson = gather(reader.marked, n_marked)
     values = np.unique(lesson.examples.values)
     labels = _labels(values, lesson, given)
     taught = taught_model(Model, lesson, values, labels, reader.settings, light)
@@ -128,14 +130,39 @@ def _not_labels(model: Model) -> str:
     )
 
 
+def _pages(source: Paired, reading: ReadOptions) -> range:
+    with naming(name_of(source.image)):
+        count = count_pages(source.image, reading)
+    if count > 1 and source.marks is not None:
+        with naming(name_of(source.marks)):
+            if (marked := count_pages(source.marks, ReadOptions())) != count:
+                raise HuecutError(
+                    f"{name_of(source.image) or 'the image'} has {count} pages, and its marks "
+                    f"have {marked}: give a stack of as many, or choose a page"
+                )
+    return range(1, count + 1)
+
+
 class _Reader:
     """Reads the images one at a time, on a scale that holds even those without marks."""
 
     def __init__(
-        self, sources: list[Paired], settings: Settings, are_strokes: bool, model: Model | None
+        self,
+        sources: list[Paired],
+        settings: Settings,
+        are_strokes: bool,
+        model: Model | None,
+        all_pages: bool,
     ) -> None:
-        self.sources = [Paired(*map(rereadable, each)) for each in sources]
-        depths = [survey(each.image, settings.reading, each.mask) for each in self.sources]
+        sources, reading = [Paired(*map(rereadable, each)) for each in sources], settings.reading
+        self.sources = [
+            (each, page)
+            for each in sources
+            for page in (_pages(each, reading) if all_pages else [None])
+        ]
+        depths = [
+            survey(each.image, reading.at_page(page), each.mask) for each, page in self.sources
+        ]
         scale = common_scale(settings.reading, depths)
         self.settings = settings.pinned_to(scale) if scale else settings
         self.are_strokes, self.model = are_strokes, model
@@ -143,16 +170,17 @@ class _Reader:
     def marked(self) -> Iterator[Marked]:
         bands, model = self.model and self.model.bands, self.model
         unseen = set(model.legend.cluster_labels.tolist()) if model else set()
-        for index, (image, source, mask) in enumerate(self.sources):
+        for index, ((image, source, mask), page) in enumerate(self.sources):
             if source is None and model is None:
                 continue
-            raster = read_image(image, self.settings.reading, mask, may_narrow=False)
+            reading = self.settings.reading.at_page(page)
+            raster = read_image(image, reading, mask, may_narrow=False)
             self.settings = self.settings.pinned_to(raster.provenance)
             with naming(name := name_of(image) or f"image {index + 1}"):
                 if raster.bands != (bands := bands or raster.bands):
                     others = "the model takes" if model else "the images before it have"
                     raise HuecutError(f"it has {raster.bands} bands, and {others} {bands}")
-            marks = None if source is None else self._marks(source, raster, name)
+            marks = None if source is None else self._marks(source, raster, reading, name)
             if marks:
                 yield Marked(index, raster, marks, self.are_strokes)
             if model:
@@ -165,11 +193,13 @@ class _Reader:
             swatch = Marks(np.full(_SWATCH, label))
             yield Marked(len(self.sources), self._swatch(label), swatch, False)
 
-    def _marks(self, source: Any, raster: Raster, image_name: str) -> Marks:
+    def _marks(self, source: Any, raster: Raster, reading: ReadOptions, image_name: str) -> Marks:
         limit = max(MAX_PIXELS, raster.shape[0] * raster.shape[1])
         what = "strokes" if self.are_strokes else "truth"
         with naming(name_of(source) or f"the {what} of {image_name}"):
-            marks = (read_strokes if self.are_strokes else read_mask)(source, limit)
+            marks = (read_strokes if self.are_strokes else read_mask)(
+                source, replace(reading, max_pixels=limit)
+            )
             if (shape := marks.values.shape) != raster.shape:
                 is_turned = shape == turned_shape(raster.shape, raster.provenance.orientation)
                 other = "stored" if self.settings.reading.orientation == "upright" else "upright"

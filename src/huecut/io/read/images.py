@@ -70,17 +70,22 @@ def read_label_image(path: str | os.PathLike[str], max_pixels: int | None = None
         header = source.header
         check_size(header.shape, header.bands, max_pixels or MAX_PIXELS)
         window = Window(0, 0, *turned_shape(header.shape, header.orientation))
-        values = select(read_turned(source, window, header.orientation)[0], header.colors)
-        labels = values[..., 0]
-        if values.shape[2] > 1 and (values != labels[..., None]).any():
-            if values.shape[2] != 3 or values.dtype != np.uint8:
-                raise HuecutError("a label image has one band, or is 8-bit RGB")
-            return values @ np.array([1 << 16, 1 << 8, 1], np.int32)
-        if labels.dtype.kind == "f":
-            if not (np.isfinite(labels).all() and (labels == np.rint(labels)).all()):
-                raise HuecutError("a label image holds whole numbers, and this does not")
-            return labels.astype(np.int64)
-        return labels.astype(np.uint8 if labels.dtype == np.bool_ else labels.dtype, order="C")
+        samples = read_turned(source, window, header.orientation)[0]
+        return label_values(select(samples, header.colors))
+
+
+def label_values(values: np.ndarray) -> np.ndarray:
+    """The (H, W) whole numbers that a label image's (H, W, bands) values stand for."""
+    labels = values[..., 0]
+    if values.shape[2] > 1 and (values != labels[..., None]).any():
+        if values.shape[2] != 3 or values.dtype != np.uint8:
+            raise HuecutError("a label image has one band, or is 8-bit RGB")
+        return values @ np.array([1 << 16, 1 << 8, 1], np.int32)
+    if labels.dtype.kind == "f":
+        if not (np.isfinite(labels).all() and (labels == np.rint(labels)).all()):
+            raise HuecutError("a label image holds whole numbers, and this does not")
+        return labels.astype(np.int64)
+    return labels.astype(np.uint8 if labels.dtype == np.bool_ else labels.dtype, order="C")
 
 
 def _is_ready(source: Any, options: ReadOptions) -> bool:

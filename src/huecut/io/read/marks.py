@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from huecut.errors import HuecutError
-from huecut.io.read.images import read_label_image
-from huecut.io.read.opening import name_of, open_source
+from huecut.io.read.images import label_values
+from huecut.io.read.opening import name_of, open_beside
 from huecut.io.read.options import MAX_PIXELS, ReadOptions
 from huecut.io.read.samples import select
 from huecut.io.read.source import Header, check_size, naming, read_turned, turned_shape
@@ -20,6 +20,7 @@ from huecut.io.read.validity import opacity
 from huecut.raster import Window, shown_as_rgb
 
 MOST_MARKS = 64  # classes
+_DEFAULTS = ReadOptions()
 _GREY, _WHITE = 0x010101, 0xFFFFFF
 _PLACES = np.array([1 << 16, 1 << 8, 1])
 _LEAST_PAINT = 64  # Lower grey levels alone are numbers, of which none is a blend of others.
@@ -62,20 +63,21 @@ def comparable(codes: Sequence[Code]) -> tuple[list[np.ndarray], bool]:
     return [code.colors if by_color else code.values for code in codes], by_color
 
 
-def read_mask(source: Any, max_pixels: int | None = None) -> Marks:
+def read_mask(source: Any, options: ReadOptions = _DEFAULTS) -> Marks:
     """A whole mask, as `evaluate` reads it. Of several annotations, the first."""
     is_path = isinstance(source, str | PathLike)
     if is_path and Path(source).suffix.lower() == ".mat":
         return Marks(read_truth(Path(source))[0])
-    values = read_label_image(source, max_pixels)
-    may_be_colors = values.dtype == np.int32 and not hasattr(source, "read")
-    return Marks(values, None, may_be_colors and len(_open(source, max_pixels)[1].colors) == 3)
+    with naming(name_of(source)):
+        samples, header = _open(source, options)
+        values = label_values(select(samples, header.colors))
+    return Marks(values, None, values.dtype == np.int32 and len(header.colors) == 3)
 
 
-def read_strokes(source: Any, max_pixels: int | None = None) -> Marks:
+def read_strokes(source: Any, options: ReadOptions = _DEFAULTS) -> Marks:
     """Numbers, of which 0 is unmarked, or paint on a transparent or black ground."""
     with naming(name_of(source)):
-        samples, header = _open(source, max_pixels)
+        samples, header = _open(source, options)
         if header.is_lossy:
             raise HuecutError("lossy compression has blurred the strokes: save them as PNG")
         alpha, levels = opacity(samples, header), select(samples, header.colors)
@@ -83,7 +85,7 @@ def read_strokes(source: Any, max_pixels: int | None = None) -> Marks:
         if header.palette is None and (levels.shape[2] > 1 or opaque is not None):
             marks = _paint(levels, opaque)
         elif header.palette is None:
-            values = read_label_image(levels)  # type: ignore[arg-type]
+            values = label_values(levels)
             marks = Marks(values, values != 0)
         else:
             values, palette = levels[..., 0].astype(np.uint8), header.palette[:, :3] @ _PLACES
@@ -97,12 +99,14 @@ def read_strokes(source: Any, max_pixels: int | None = None) -> Marks:
         return _without_fringes(marks)
 
 
-def _open(source: Any, max_pixels: int | None) -> tuple[np.ndarray, Header]:
-    opened = open_source(source, ReadOptions(max_pixels=max_pixels))
+def _open(source: Any, options: ReadOptions) -> tuple[np.ndarray, Header]:
+    """Of the image's `options`, marks follow the page, the orientation and the limit on size."""
+    opened = open_beside(source, options.page, options.max_pixels)
     header = opened.header
-    check_size(header.shape, header.bands, max_pixels or MAX_PIXELS)
-    window = Window(0, 0, *turned_shape(header.shape, header.orientation))
-    return np.asarray(read_turned(opened, window, header.orientation)[0]), header
+    check_size(header.shape, header.bands, options.max_pixels or MAX_PIXELS)
+    orientation = header.orientation if options.orientation == "upright" else 1
+    window = Window(0, 0, *turned_shape(header.shape, orientation))
+    return np.asarray(read_turned(opened, window, orientation)[0]), header
 
 
 def _paint(levels: np.ndarray, opaque: np.ndarray | None) -> Marks:

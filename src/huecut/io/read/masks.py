@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 from huecut.errors import HuecutError
-from huecut.io.read.opening import name_of, open_source
+from huecut.io.read.opening import name_of, open_beside
 from huecut.io.read.options import MAX_PIXELS, ReadOptions
 from huecut.io.read.samples import select
-from huecut.io.read.source import Header, PageError, check_size, naming, read_turned, turned_shape
+from huecut.io.read.source import Header, check_size, naming, read_turned, turned_shape
 from huecut.io.read.validity import Flags, any_band, both, greatest_opacity, stored_reasons
 from huecut.raster import Window
 
@@ -28,10 +28,7 @@ class Mask:
         with naming(self._name):
             # A low max_pixels that makes the image stream does not shut out its mask.
             limit = max(options.max_pixels or MAX_PIXELS, min(shape[0] * shape[1], MAX_PIXELS))
-            try:
-                self.source = open_source(mask, ReadOptions(max_pixels=limit))
-            except PageError:  # A stack of masks goes page by page with a stack of images.
-                self.source = open_source(mask, ReadOptions(max_pixels=limit, page=options.page))
+            self.source = open_beside(mask, options.page, limit)
             header = self._header = self.source.header
             self._orientation = header.orientation if options.orientation == "upright" else 1
             own = turned_shape(header.shape, self._orientation)

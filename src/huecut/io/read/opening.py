@@ -98,6 +98,16 @@ def open_source(image: Any, options: ReadOptions) -> Source:
     return ArraySource(image, replace(header, is_array=True, no_data=no_data))
 
 
+def open_beside(marks: Any, page: int | None, max_pixels: int | None) -> Source:
+    """A mask or the like. A stack of them goes page by page with a stack of images."""
+    try:
+        return open_source(marks, ReadOptions(max_pixels=max_pixels))
+    except PageError:
+        if page is None:
+            raise
+        return open_source(marks, ReadOptions(max_pixels=max_pixels, page=page))
+
+
 def _as_array(image: Any) -> np.ndarray:
     if isinstance(image, list | tuple) or hasattr(image, "__array__"):
         try:

@@ -50,7 +50,7 @@ class ReadOptions:
 
     def __post_init__(self) -> None:
         if isinstance(self.page, str) and self.page == "all":
-            raise HuecutError('page="all" is for fit, run_batch and their commands: choose a page')
+            raise HuecutError('page="all" is for fit, teach and batches: choose a page')
         working = tuple(_value_range(ends) for ends in self.working_range or ())
         if working and not (self.value_range and all(working)):
             raise HuecutError(
