@@ -93,9 +93,8 @@ def test_resume_and_overwrite(study):
 def test_images_that_differ_share_one_table():
     put("in/=grey.png", seeds(2)[..., 1])
     tifffile.imwrite("in/map.tif", seeds(1), extratags=UTM.tags)
-    put("in/blank.png", np.zeros((9, 9), np.uint8))
-    ran = huecut("cluster", "in", "-o", "out", "--objects", "2")
-    assert ran.status == 1 and "blank.png: there is no class 2" in ran.err
+    Path("in/bad.png").write_text("no image")
+    assert huecut("cluster", "in", "-o", "out", "--objects", "2").status == 1
     rows = table("out/objects.csv")
     assert [(row["file"], row["unit"], row["physical_area"]) for row in rows] == [
         *[("'=grey.png", "", "")] * 2,
@@ -145,3 +144,15 @@ def test_regions_have_band_means_too():
     succeed("segment", "a.tif", "-o", "out", "-n", "1")
     [row] = table("out/summary.csv")
     assert float(row["mean_band_2"]) == pytest.approx(257 * seeds(1)[..., 1].mean())
+
+
+@pytest.mark.parametrize("limit", [(), ("--max-pixels", "5000")])
+def test_a_blank_control_has_no_objects_among_images_with_their_own_classes(limit):
+    Path("in").mkdir()
+    tifffile.imwrite("in/blank.tif", np.full((100, 100, 3), SOIL, np.uint8), tile=(32, 32))
+    tifffile.imwrite("in/seeds.tif", seeds(3), tile=(32, 32))
+    flags = "--split", "--export", "svg,qupath", *limit
+    ran = succeed("cluster", "in", "-o", "out", "--objects", "2", *flags)
+    assert [row["count"] for row in table("out/counts.csv")] == ["0", "3"]
+    assert "blank.tif: it is all one class, so it has no objects" in ran.err
+    assert "there is no class 9" in huecut("cluster", "in", "-o", "typo", "--objects", "9").err

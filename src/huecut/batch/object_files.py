@@ -79,4 +79,7 @@ class ObjectFiles:
             record["physical_area"] = area * (size.x * size.y)
             record |= {"unit": size.unit} if size.unit else {}
         suffixes = [SUFFIXES[format] for format in (*written, "borders", *others)]
-        return {"objects": record, "notes": list(objects.notes)}, suffixes
+        notes = list(objects.notes)
+        if not objects.wanted and objects.classes.names:
+            notes.append("it is all one class, so it has no objects")
+        return {"objects": record, "notes": notes}, suffixes

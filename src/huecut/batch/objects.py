@@ -23,9 +23,10 @@ class Counting:
 
     classes: tuple[int | str, ...]
     options: ObjectOptions
+    are_own: bool = False  # whether each image has classes of its own
 
     @classmethod
-    def of(cls, classes: Any, options: ObjectOptions) -> Counting | None:
+    def of(cls, classes: Any, options: ObjectOptions, are_own: bool) -> Counting | None:
         if classes is None:
             if options != ObjectOptions():
                 raise HuecutError(
@@ -33,7 +34,7 @@ class Counting:
                 )
             return None
         is_one = isinstance(classes, str) or not isinstance(classes, Iterable)
-        return cls(tuple(map(_plain, [classes] if is_one else classes)), options)
+        return cls(tuple(map(_plain, [classes] if is_one else classes)), options, are_own)
 
     def plan(self) -> dict[str, Any]:
         options = {name: _plain(value) for name, value in asdict(self.options).items()}
@@ -50,6 +51,8 @@ class Counting:
                 continue
             for part in map(str.strip, which.split(",")):
                 given.append(int(part) if part.isdecimal() and part not in classes.names else part)
+        if self.are_own and len(classes.names) < 2:  # A blank control lacks the others' classes.
+            return [1] if classes.names and {1, *classes.names}.intersection(given) else []
         return labels_of(given, classes)
 
 

@@ -138,7 +138,8 @@ def run_batch(
     """
     if (model is not None) + regions + shared > 1:
         raise HuecutError("choose one of model, regions and shared")
-    counting = Counting.of(objects, ObjectOptions(split, min_area, fill_holes))
+    are_own = model is None and not shared
+    counting = Counting.of(objects, ObjectOptions(split, min_area, fill_holes), are_own)
     if counting and regions:
         raise HuecutError("objects are counted in classes, not in regions")
     protected, watcher = [], watcher or Watcher()

@@ -78,7 +78,8 @@ def _area_title(row: Record) -> str:
 
 
 def _objects(record: Record) -> str:
-    return printable(f"{counted(record['count'], 'object')} of {record['name']}")
+    of = f" of {record['name']}" if record["name"] else ""
+    return printable(counted(record["count"], "object") + of)
 
 
 def _table(rows: list[Record], most: int | None) -> Table:

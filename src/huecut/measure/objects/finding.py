@@ -80,7 +80,7 @@ class Gaps:
 
 def is_among(labels: np.ndarray, wanted: list[int]) -> np.ndarray:
     """`np.isin`, which for a few small whole numbers is many times slower."""
-    found = labels == wanted[0]
+    found = labels == wanted[0] if wanted else np.zeros(labels.shape, np.bool_)
     for label in wanted[1:]:
         found |= labels == label
     return found

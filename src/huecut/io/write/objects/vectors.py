@@ -43,7 +43,7 @@ def _traced(
 
 
 def _class_color(objects: MeasuredObjects) -> list[int]:
-    return objects.classes.palette[objects.wanted[0] - 1].tolist()
+    return objects.classes.palette[objects.wanted[0] - 1].tolist() if objects.wanted else [0, 0, 0]
 
 
 def write_svg(objects: MeasuredObjects, table: Table, path: Path, simplify: float) -> None:
