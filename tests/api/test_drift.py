@@ -4,6 +4,7 @@ import json
 import numpy as np
 import pytest
 from PIL import Image
+from skimage import data
 from typer.testing import CliRunner
 
 import huecut
@@ -104,3 +105,12 @@ def test_the_command_shows_drift_and_names_the_remedy(model, tmp_path, monkeypat
         assert "drift (class)" in row
         assert f"drift {drift:.2f}" in ran.output
         assert ("huecut teach --model" in ran.output) == (name == "green.png")
+
+
+def test_a_grey_image_has_drifted_from_coloured_ones_however_pale():
+    slide = data.immunohistochemistry()[::4, ::4]
+    grey = slide[..., 0]
+    assert huecut.fit(slide).apply(grey).drift >= 1
+    assert huecut.fit(grey).apply(grey).drift < 1
+    with_white = np.pad(slide, ((0, 60), (0, 0), (0, 0)), constant_values=255)
+    assert huecut.fit(with_white).apply(with_white[-60:]).drift < 1

@@ -37,6 +37,11 @@ def _stops(colors: np.ndarray) -> np.ndarray:
     return np.divide(log_light(colors.shape[1])[colors.T], np.log(2), dtype=float, order="C")
 
 
+def _grey_share(sample: ColorSample) -> float:
+    is_grey = (sample.colors == sample.colors[:, :1]).all(axis=1)
+    return float(sample.weights[is_grey].sum() / sample.weights.sum())
+
+
 class ShiftEstimator:
     def __init__(self, sample: ColorSample) -> None:
         present, clusters = np.unique(sample.clusters, return_inverse=True)
@@ -118,4 +123,6 @@ class ImageLikeness:
     def drift(self) -> float:
         if not self.seen.weights.any():
             return 0.0
-        return round(max(self.check(self.seen), self.far_share / _FAR_LIMIT), 2)
+        # Grey is near any pale colour, yet classes that differ in hue mean nothing without it.
+        is_grey = _grey_share(self.seen) == 1 and _grey_share(self.check.sample) < _PRESENT
+        return round(max(self.check(self.seen), self.far_share / _FAR_LIMIT, float(is_grey)), 2)
