@@ -96,3 +96,15 @@ def test_without_the_extra_the_command_says_how_to_get_it():
     script = "import sys; sys.modules['fastapi'] = None; import huecut.cli as c; c.main(['view'])"
     run = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert (run.returncode, ".[web]" in run.stderr) == (1, True)
+
+
+def test_stopping_in_the_middle_of_a_request_prints_no_error(capfd):
+    with running("view") as server:
+        url = httpx.URL(server.link)
+        with socket.create_connection((url.host, url.port)) as client:
+            head = "Host: 127.0.0.1\r\nContent-Length: 9\r\nExpect: 100-continue"
+            client.sendall(f"PUT {url.path}session HTTP/1.1\r\n{head}\r\n\r\n".encode())
+            assert b"100" in client.recv(99)  # The server now waits for the body.
+            server.process.terminate()
+            server.process.wait()
+    assert "ERROR" not in capfd.readouterr().err

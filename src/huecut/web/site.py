@@ -1,5 +1,6 @@
 """What both sites share: their static files, their error replies and their server."""
 
+import logging
 import mimetypes
 import os
 import signal
@@ -125,4 +126,7 @@ def serve(
         announce(url)
         if open_browser:
             threading.Thread(target=webbrowser.open, args=(url,), daemon=True).start()
-        uvicorn.Server(config).run(sockets=[listener])
+        server = uvicorn.Server(config)
+        # A request that Ctrl-C cuts short is no error.
+        logging.getLogger("uvicorn.error").addFilter(lambda _: not server.should_exit)
+        server.run(sockets=[listener])
