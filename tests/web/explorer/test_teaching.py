@@ -257,3 +257,13 @@ def test_objects_are_counted_listed_and_repeated_by_the_command(new_page, tmp_pa
         labels_from(line := copied_command(page), tmp_path, "seeds.png")
     written = Image.open(tmp_path / line.split()[-1] / "seeds.png.objects.png")
     assert np.array_equal(written, objects.labels)
+
+
+def test_on_a_phone_the_count_of_objects_opens_in_sight(new_page, fresh_link):
+    page = opened(new_page(390, 600, touch=True), fresh_link)
+    page.locator("#rows [type=checkbox]").first.check()
+    page.evaluate("scrollTo(0, document.body.scrollHeight)")
+    page.locator("#show-objects").tap()
+    expect(page.locator("#object-count")).to_contain_text("1 object")
+    stage, count = (page.locator(part).bounding_box() for part in ("#stage", "#object-count"))
+    assert stage["y"] + stage["height"] <= count["y"] < 600 - count["height"]

@@ -4,7 +4,7 @@ import { byId, element } from "../shared/dom.js";
 import { complain } from "../shared/notice.js";
 import { call, send } from "../shared/server.js";
 import { hex, percent, vivid } from "./colors.js";
-import { driftFigure, hasDrifted, REMEDY } from "./drift.js";
+import { driftFigure, hasDrifted, remedy } from "./drift.js";
 import { refit } from "./edits.js";
 import { change, wanted } from "./history.js";
 import { ALL_IMAGES, requestFor } from "./requests.js";
@@ -90,7 +90,7 @@ function arrange() {
   const nodes = cards.toSorted((a, b) => rank(b) - rank(a)).map((card) => card.node);
   nodes.forEach((node, index) => list.children[index] === node || list.insertBefore(node, list.children[index]));
   const isAnyDrifted = cards.some(({ figures }) => figures && hasDrifted(figures));
-  Object.assign(byId("remedy"), { hidden: !isAnyDrifted, textContent: REMEDY });
+  Object.assign(byId("remedy"), { hidden: !isAnyDrifted, textContent: remedy(sharedChoices().mode) });
   const done = cards.filter((card) => card.figures || card.problem).length;
   const images = `${cards.length} image${cards.length === 1 ? "" : "s"}`;
   byId("tally").textContent = done < cards.length ? `Measuring: ${done} of ${images}` : images;

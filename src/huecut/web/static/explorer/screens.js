@@ -6,6 +6,7 @@ import { emit, on, state } from "./state.js";
 
 const toggle = byId("show-overview");
 let isUnreadable = false;
+let view;
 
 export const isOverview = () => toggle.ariaPressed === "true" && state.images.length > 0;
 
@@ -30,8 +31,12 @@ on("unreadable", () => {
 });
 on("result", () => {
   isUnreadable = false;
+  const before = view;
+  view = viewOf(state.shown.request);
   for (const node of document.querySelectorAll("[data-views]")) {
-    node.hidden = !node.dataset.views.split(" ").includes(viewOf(state.shown.request));
+    node.hidden = !node.dataset.views.split(" ").includes(view);
   }
   showScreen();
+  // On a phone, the button that opened a view may lie a screen below that view's top.
+  if (before && before !== view) byId("modes").scrollIntoView({ block: "nearest" });
 });

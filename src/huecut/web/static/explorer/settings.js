@@ -1,7 +1,7 @@
 // The controls that choose a result: what to find, by which method, and how many.
 
 import { byId, choose, element, radios } from "../shared/dom.js";
-import { driftFigure, hasDrifted, REMEDY } from "./drift.js";
+import { driftFigure, hasDrifted, remedy } from "./drift.js";
 import { refit } from "./edits.js";
 import { canRedo, canUndo, change, redo, undo, wanted } from "./history.js";
 import { ALL_IMAGES } from "./requests.js";
@@ -57,7 +57,7 @@ function showNotes() {
     const source = imageWith(fittedOn)?.name ?? "an image that has gone";
     borrowed.firstChild.textContent =
       (fittedOn === ALL_IMAGES ? "These classes are of all the images. " : `These are your classes from ${source}. `) +
-      (problem ? "" : `${driftFigure(partition)}. ${hasDrifted(partition) ? REMEDY : ""}`);
+      (problem ? "" : `${driftFigure(partition)}. ${hasDrifted(partition) ? remedy("classes") : ""}`);
   }
   Object.assign(byId("problem"), { hidden: !problem, textContent: problem ?? "" });
   Object.assign(byId("notes"), { hidden: !tile.notes.length, textContent: tile.notes.join(" ") });
