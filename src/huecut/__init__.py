@@ -35,12 +35,12 @@ if TYPE_CHECKING:
     from huecut.api.cluster import fit as fit
     from huecut.api.cutout import cutout as cutout
     from huecut.api.evaluate import evaluate as evaluate
+    from huecut.api.large import apply_to_file as apply_to_file
+    from huecut.api.large import cluster_to_file as cluster_to_file
     from huecut.api.model import Model as Model
     from huecut.api.model import load_model as load_model
     from huecut.api.result import Result as Result
     from huecut.api.segment import segment as segment
-    from huecut.api.streaming import apply_to_file as apply_to_file
-    from huecut.api.streaming import cluster_to_file as cluster_to_file
     from huecut.api.teach import teach as teach
     from huecut.batch.run import run_batch as run_batch
     from huecut.clustering.kernel.ball import minimum_enclosing_ball as minimum_enclosing_ball
@@ -53,9 +53,9 @@ __version__ = "0.1.0"
 _HOMES = {
     "Model": "api.model",
     "Result": "api.result",
-    "apply_to_file": "api.streaming",
+    "apply_to_file": "api.large",
     "cluster": "api.cluster",
-    "cluster_to_file": "api.streaming",
+    "cluster_to_file": "api.large",
     "cross_validate": "models.taught.checking",
     "cutout": "api.cutout",
     "evaluate": "api.evaluate",

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from huecut.api.cluster import cluster
+from huecut.api.large import apply_to_file, cluster_to_file
 from huecut.api.model import Model
-from huecut.api.streaming import apply_to_file, cluster_to_file
 from huecut.io.read.inputs import Input
 from huecut.io.read.options import ReadOptions
 from huecut.labelling import Labelling, Summary
