@@ -19,6 +19,7 @@ def test_cards_share_one_set_of_classes_sort_and_open(new_page, tmp_path):
         expect(page.locator("#tally")).to_have_text("4 images")
         expect(page.locator("#basis")).to_have_text("Classes found in all the images.")
         expect(page.locator("#cards li").first).to_contain_text("d.png: ")
+        expect(page.locator("#cards img").first).to_be_hidden()
         page.get_by_label("Sort by").select_option(label="Share of class 4")
         expect(names).to_have_text(["b.png", "a.png", "c.png", "d.png"])
         expect(page.locator("#cards small").first).to_have_text("50.0%30.0%12.0%8.0%")

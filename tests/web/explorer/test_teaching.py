@@ -29,6 +29,7 @@ from tests.web.explorer.driving import (
     opened,
     place,
     press,
+    seen,
 )
 from tests.web.explorer.scenes import GROUND, LESION, ids_of, labels_from, leaf, partitions
 from tests.web.serving import connect, pen, running, touch
@@ -267,3 +268,19 @@ def test_on_a_phone_the_count_of_objects_opens_in_sight(new_page, fresh_link):
     expect(page.locator("#object-count")).to_contain_text("1 object")
     stage, count = (page.locator(part).bounding_box() for part in ("#stage", "#object-count"))
     assert stage["y"] + stage["height"] <= count["y"] < 600 - count["height"]
+
+
+def test_narrow_deep_images_can_be_seen_and_share_what_is_taught_on_one(new_page, tmp_path):
+    noise = np.random.default_rng(0).normal(0, 2, leaf().shape)
+    for name, black in ("a", 30_000), ("b", 30_400):
+        tifffile.imwrite(tmp_path / f"{name}.tif", np.uint16(black + 2.0 * leaf() + noise))
+    with running("view", tmp_path) as server:
+        page = opened(new_page(), server.link)
+        ground, dark = (seen(page, place(page, where)) for where in (ON_GROUND, ON_DARK))
+        assert np.abs(np.subtract(ground, dark)).max() > 50
+        paint(start_teaching(page), *OVER_GROUND)
+        page.keyboard.press("2")
+        paint(page, *OVER_GREENS, ON_LESION)
+        expect_taught(page, 50, 50)
+        press(page, "Overview")
+        expect(page.locator("#cards .badge")).to_contain_text(["Drift", "Drift"])

@@ -21,7 +21,7 @@ from huecut.labelling import Summary
 from huecut.pipeline.reduction import reduced_shape
 from huecut.raster import Raster
 from huecut.runtime.threads import limit_threads, thread_count
-from huecut.web.explorer.classes import ClassLabeller, raster_for, scale_of, spread
+from huecut.web.explorer.classes import MOST_FITTED, ClassLabeller, raster_for, scale_of, spread
 from huecut.web.explorer.image_set import ImageSet
 from huecut.web.explorer.requests import LabelRequest, Stroke, Teaching
 from huecut.web.explorer.strokes import painted, zipped
@@ -119,15 +119,34 @@ class TaughtLabeller:
         marks, base = self._marks(teaching, strokes, shrink), self._base(teaching)
         if len(marks.rows) < 2:
             raise TooFewClassesError("paint strokes on at least two classes first")
+        by_image = marks.by_image
+        if shrink == _FULL_SIZE and not base:
+            by_image = by_image | dict.fromkeys(self._extremes(list(by_image)))
         model = teach(
-            [self._source(image, shrink) for image in marks.by_image],
-            strokes=list(marks.by_image.values()),
+            [self._source(image, shrink) for image in by_image],
+            strokes=list(by_image.values()),
             model=base,
             names=[teaching.classes[row - 1].name for row in marks.rows],
             light=teaching.light,
             **({} if base else self._images.reading_options),
         )
         return model, marks.rows
+
+    def _extremes(self, marked: list[str]) -> list[str]:
+        """The other deep images that a narrow working range must reach, so as to hold all."""
+        own = self._small(marked[0], 1).raster.provenance
+        if own.working_range is None:
+            return []
+        ranges = {}
+        for image in filter(self._is_readable, spread(self._images.inputs(), MOST_FITTED)):
+            other = self._small(image, 1).raster.provenance
+            if other.sample_type == own.sample_type and other.reduction == 1:
+                ranges[image] = np.array(other.working_range or [other.value_range])
+        if not ranges:
+            return []
+        lowest = min(ranges, key=lambda image: ranges[image].min())
+        highest = max(ranges, key=lambda image: ranges[image].max())
+        return sorted({lowest, highest}.difference(marked))
 
     def _source(self, image: str, shrink: int) -> Raster | str:
         """Files are read as `huecut teach` would read them, unless the page has them reduced."""

@@ -76,6 +76,7 @@ def encode(tile: LabelTile, grid: Grid, raster: Raster) -> bytes:
         "height": raster.shape[0],
         "width": raster.shape[1],
         "is_reduced": raster.provenance.reduction > 1,
+        "is_narrow": raster.provenance.working_range is not None,
         "is_georeferenced": raster.provenance.georeference is not None,
         "notes": [f"Note: {note}." for note in raster.provenance.notes],
         "grid": grid._asdict(),

@@ -15,6 +15,7 @@ const looks = {
   select: { fill: "none", opacity: 100, outlines: true },
 };
 let view = "classes";
+let isNarrow = false;
 
 export const look = () => ({
   fill: chosen("fill"),
@@ -58,6 +59,11 @@ divider.addEventListener("keydown", (event) => {
 on("result", () => {
   looks[view] = look();
   view = viewOf(state.shown.request);
+  // The true colours of deep data in a narrow range are all but one.
+  if (isNarrow !== state.shown.tile.is_narrow) {
+    isNarrow = !isNarrow;
+    looks.classes.fill = looks.regions.fill = isNarrow ? "vivid" : "mean";
+  }
   choose("fill", looks[view].fill);
   byId("opacity").value = looks[view].opacity;
   byId("outlines").ariaPressed = looks[view].outlines;

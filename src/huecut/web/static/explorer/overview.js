@@ -50,6 +50,7 @@ function fill({ image, node, figures, problem }) {
   const [picture, bar, text, badge] = ["img", ".shares", "small", ".badge"].map((part) =>
     node.querySelector(part),
   );
+  picture.hidden = bar.hidden = Boolean(problem);
   if (problem) return Object.assign(text, { textContent: problem, className: "problem" });
   picture.src = `images/${image.id}/thumbnail`;
   const pieces = figures.shares.map((share, row) => {
