@@ -114,3 +114,14 @@ def test_a_grey_image_has_drifted_from_coloured_ones_however_pale():
     assert huecut.fit(grey).apply(grey).drift < 1
     with_white = np.pad(slide, ((0, 60), (0, 0), (0, 0)), constant_values=255)
     assert huecut.fit(with_white).apply(with_white[-60:]).drift < 1
+
+
+@pytest.mark.parametrize("bands", [1, 2, 3, 4, 6, 12])
+def test_no_exposure_that_was_taught_is_far_in_any_number_of_bands(bands):
+    truth = np.arange(40 * 40).reshape(40, 40) // 800
+    levels = np.array([np.linspace(107, 112, bands), np.linspace(25, 70, bands)])
+    image = np.uint8(levels[truth] + np.random.default_rng(0).normal(0, 1.5, (40, 40, bands)))
+    model = huecut.teach(image, truth=truth, bands="all")
+    for stops in np.linspace(-1, 1, 9):
+        lit = relit(image.reshape(-1, bands), np.full(bands, stops)).reshape(image.shape)
+        assert model.apply(lit).far_share < 0.05  # where the command would warn

@@ -15,6 +15,8 @@ _SAMPLE_SIZE = 2048
 _FEWEST_PER_CLUSTER = 16
 _LEAST_SPREAD = 3.0  # Lab units: even a flat class tolerates a just-visible shift
 _EXPOSURES = 5
+# By the number of bands. Some cast must brighten too, to fill the gaps between the exposures.
+_CASTS = {2: [[1, 1], [1, -1]], 3: [[1, 0, 1], [1, 0, -1]]}
 _FAR_MARGIN = 2.5  # standard deviations past a typical member's distance
 
 
@@ -74,7 +76,7 @@ class AnyLightSample(ColorSample):
 
     def _usual(self) -> ColorSample:
         few, bands = self.reduced(), self.colors.shape[1]
-        casts = np.array([[1, 0, 1], [1, 0, -1]]) if bands == 3 else 2 * np.eye(bands)[:8] - 1
+        casts = np.array(_CASTS.get(bands, 2 * np.eye(bands)[:8] - 1))
         exposures = np.linspace(-EXPOSURE - SHADOW, EXPOSURE, _EXPOSURES)
         lights = list(product(enumerate(exposures), BALANCE * np.vstack([casts, -casts])))
         return ColorSample(
