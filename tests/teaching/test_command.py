@@ -102,3 +102,12 @@ def test_marks_with_the_photos_exif_rotation_stay_on_it(orientation):
     put("truth.png", np.uint8(TRUTHS[0]), exif=upside_down)
     model = teach("turned.png", truth="truth.png", orientation=orientation)
     assert np.mean(model.apply(IMAGES[0]).labels == TRUTHS[0] + 1) > 0.95
+
+
+def test_a_bad_file_is_named_if_it_is_needed_and_else_passed_over():
+    Path("images/9.tif").write_bytes(b"II*\0" + bytes(9))
+    succeed("teach", "images", "--strokes", "strokes", "-o", "model.json")
+    assert "9.tif" in refusal("teach", "images", "--model", "model.json", "-o", "again.json")
+    Path("images/8.png").write_text("words")
+    succeed("teach", "images", "--strokes", "strokes", "-o", "model.json", "--overwrite")
+    assert "8.png" in refusal("teach", "images", "--model", "model.json", "-o", "again.json")

@@ -1,6 +1,7 @@
 """`teach`: the classes that a user means, from strokes, masks or a colour model."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import replace
 from os import PathLike
 from typing import Any
@@ -160,9 +161,10 @@ class _Reader:
             for each in sources
             for page in (_pages(each, reading) if all_pages else [None])
         ]
-        depths = [
-            survey(each.image, reading.at_page(page), each.mask) for each, page in self.sources
-        ]
+        depths = []
+        for each, page in self.sources:
+            with suppress(HuecutError):  # If the image is needed, reading it will say why.
+                depths.append(survey(each.image, reading.at_page(page), each.mask))
         scale = common_scale(settings.reading, depths)
         self.settings = settings.pinned_to(scale) if scale else settings
         self.are_strokes, self.model = are_strokes, model
