@@ -204,3 +204,9 @@ def test_no_export_replaces_the_image_that_it_was_given(photo, tmp_path):
     with pytest.raises(HuecutError, match="would replace its own image"):
         result.save(path, format="borders", image=Image.open(path))
     assert path.read_bytes() == before
+
+
+def test_borders_on_an_opencv_array_have_its_true_colours(photo, tmp_path):
+    bgr = photo[..., ::-1]
+    huecut.cluster(bgr, channel_order="bgr").save(tmp_path / "out.borders.png", image=bgr)
+    assert Image.open(tmp_path / "out.borders.png").getpixel((145, 45)) == COLORS["leaf"]

@@ -22,7 +22,11 @@ def reading_of(result: Any) -> ReadOptions:
 def mask_for(result: Any, image: Any) -> Any:
     """What was left out of deep data may lie outside its value range, so it is left out again."""
     is_deep = result.provenance.sample_type != "uint8" and not isinstance(image, Raster)
-    return result.labels > 0 if is_deep else None
+    return result.labels > 0 if is_deep and _leaves_out(result) else None
+
+
+def _leaves_out(result: Any) -> bool:
+    return int(result.areas.sum()) < result.labels.size * result.provenance.reduction**2
 
 
 def read_labelled(result: Any, image: Any, **reading: Any) -> Raster:
@@ -30,8 +34,9 @@ def read_labelled(result: Any, image: Any, **reading: Any) -> Raster:
 
 
 def pixels_to_draw_on(result: Any, image: Any) -> np.ndarray:
-    """8-bit colours are taken as they are, since they may be another picture of the scene."""
+    """8-bit RGB is taken as it is, since it may be another picture of the scene."""
     is_picture = isinstance(image, np.ndarray) and image.ndim == 3 and image.dtype == np.uint8
+    is_picture &= reading_of(result).channel_order != "bgr"
     return image if is_picture else read_labelled(result, image).pixels
 
 
