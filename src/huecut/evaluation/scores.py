@@ -189,8 +189,8 @@ def best_levels(
     higher_is_better = np.array([1, 1, -1])
     merits = table * (higher_is_better * weights / weights.sum(axis=0))[:, None]
     pooled = merits.sum(axis=0)
-    return (
-        RegionScores._make((pooled.max(axis=0) * higher_is_better).tolist()),
+    return (  # Adding 0 turns -0.0 into 0.0.
+        RegionScores._make((pooled.max(axis=0) * higher_is_better + 0.0).tolist()),
         pooled.argmax(axis=0).tolist(),
-        RegionScores._make((merits.max(axis=1).sum(axis=0) * higher_is_better).tolist()),
+        RegionScores._make((merits.max(axis=1).sum(axis=0) * higher_is_better + 0.0).tolist()),
     )
