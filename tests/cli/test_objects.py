@@ -1,5 +1,6 @@
 import json
 from pathlib import Path
+from zlib import crc32
 
 import numpy as np
 import pytest
@@ -156,3 +157,20 @@ def test_a_blank_control_has_no_objects_among_images_with_their_own_classes(limi
     assert [row["count"] for row in table("out/counts.csv")] == ["0", "3"]
     assert "blank.tif: it is all one class, so it has no objects" in ran.err
     assert "there is no class 9" in huecut("cluster", "in", "-o", "typo", "--objects", "9").err
+
+
+def test_the_pictures_of_objects_are_not_taken_for_photos(study):
+    for again in (), ("--overwrite",):
+        succeed(*study[:-1], "in/results", "--objects", "leaf", "--export", "tiff", *again)
+        assert [row["count"] for row in table("in/results/counts.csv")] == ["3", "5"]
+    put("truth/a.png", seeds(3)), put("truth/sub/=b.png", seeds(5))
+    assert "2 images" in succeed("evaluate", "--labels", "in/results", "--truth", "truth").out
+
+
+def test_a_run_of_another_version_is_named_as_such(study):
+    succeed(*study)
+    manifest = json.loads(Path("out/manifest.json").read_text()) | {"huecut": "0.0.9"}
+    Path("out/manifest.json").write_text(json.dumps(manifest))
+    record = json.dumps({"file": "a.png", "outputs": []})
+    Path("out/results.jsonl").write_text(f'{record[:-1]}, "crc32": {crc32(record.encode())}}}\n')
+    assert "huecut 0.0.9 began it" in refusal(*study, "--resume")

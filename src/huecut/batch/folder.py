@@ -18,9 +18,8 @@ from huecut.batch.inputs import fingerprint, identities, identity, refuse_to_rep
 from huecut.batch.staging import STAGING, staged_name
 from huecut.errors import HuecutError
 from huecut.io.read.inputs import MANIFEST, Input, holds_results
-from huecut.io.write import FORMATS
+from huecut.io.write import ALL_SUFFIXES, FORMATS
 from huecut.io.write.labels import remove_masks
-from huecut.io.write.objects import SUFFIXES as OBJECT_SUFFIXES
 from huecut.io.write.text import text_file
 
 Record = dict[str, Any]  # a line of RESULTS: "file" and any "page", then "error" or what was found
@@ -29,7 +28,6 @@ type Key = tuple[str, int | None]  # an image's file and page
 RESULTS, SUMMARY, PERCENT, MODEL = "results.jsonl", "summary.csv", "percent.csv", "model.json"
 OBJECTS, COUNTS = "objects.csv", "counts.csv"
 
-_SUFFIXES = [*(format.suffix for format in FORMATS.values()), *OBJECT_SUFFIXES.values()]
 _CHECK = "crc32"
 _REPORTED = ("error", "orientation", "value_range", "working_range", "reduction", "notes")
 
@@ -67,7 +65,9 @@ class OutputFolder:
         existing = [self.path / name for name in (MANIFEST, RESULTS, SUMMARY, *tables)]
         existing = [path for path in existing if os.path.lexists(path)]
         if any(entry.name != STAGING for entry in self.path.iterdir()):
-            names = (f"{self.path}/{item.name}{end}" for item in self.inputs for end in _SUFFIXES)
+            names = (
+                f"{self.path}/{item.name}{end}" for item in self.inputs for end in ALL_SUFFIXES
+            )
             existing += map(Path, filter(os.path.lexists, names))
         self._protected = list(protected)
         refuse_to_replace(self.inputs, self._protected, existing)
@@ -83,8 +83,9 @@ class OutputFolder:
     def _take_up(self) -> None:
         try:
             earlier = json.loads((self.path / MANIFEST).read_bytes())
-            failed = self._read_results()
-            change = _changed_option(earlier, self.plan) or _changed_input(
+            change = _changed_option(earlier, self.plan)  # Another version's lines may differ.
+            failed = set() if change else self._read_results()
+            change = change or _changed_input(
                 {_key(entry): entry["state"] for entry in earlier["inputs"]},
                 {
                     _key(record_of(item)): state
@@ -156,7 +157,7 @@ class OutputFolder:
                 for name in record.get("outputs", ()):
                     path = self.path / name
                     is_inside = ".." not in path.relative_to(self.path, walk_up=True).parts
-                    if is_inside and name.endswith(tuple(_SUFFIXES)):
+                    if is_inside and name.endswith(ALL_SUFFIXES):
                         ours.append((path, name not in sums or checksum(path) in (0, sums[name])))
         with suppress(OSError, ValueError, KeyError, TypeError):
             earlier = json.loads((self.path / MANIFEST).read_bytes())
@@ -304,7 +305,7 @@ def _state(item: Input) -> list[Any]:
 
 
 def _clear(target: str) -> None:
-    for suffix in _SUFFIXES:
+    for suffix in ALL_SUFFIXES:
         _remove(Path(target + suffix))
 
 

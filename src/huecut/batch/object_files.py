@@ -10,9 +10,10 @@ import numpy as np
 from huecut.api.objects import objects_of
 from huecut.batch.folder import Record
 from huecut.batch.objects import Counting
+from huecut.io.write import OBJECT_SUFFIXES
 from huecut.io.write import objects as writers
 from huecut.io.write.labels import MOST_PNG_LABELS
-from huecut.io.write.objects import SUFFIXES, picture
+from huecut.io.write.objects import picture
 from huecut.io.write.tables import size_of_pixels
 from huecut.labelling import Labelling, Summary
 from huecut.measure.objects.catalog import MeasuredObjects
@@ -62,7 +63,7 @@ class ObjectFiles:
             return self._finish(with_colors(found, seen, image.provenance), drawn, ["tiff"])
 
     def _path(self, format: str) -> Path:
-        return Path(f"{self.stem}{SUFFIXES[format]}")
+        return Path(f"{self.stem}{OBJECT_SUFFIXES[format]}")
 
     def _finish(
         self, objects: MeasuredObjects, drawn: np.ndarray, written: list[str]
@@ -78,7 +79,7 @@ class ObjectFiles:
         if size := size_of_pixels(objects.provenance, self.pixel_size):
             record["physical_area"] = area * (size.x * size.y)
             record |= {"unit": size.unit} if size.unit else {}
-        suffixes = [SUFFIXES[format] for format in (*written, "borders", *others)]
+        suffixes = [OBJECT_SUFFIXES[format] for format in (*written, "borders", *others)]
         notes = list(objects.notes)
         if not objects.wanted and objects.classes.names:
             notes.append("it is all one class, so it has no objects")

@@ -11,7 +11,7 @@ import numpy as np
 
 from huecut.batch.folder import Record
 from huecut.errors import HuecutError
-from huecut.io.write.objects import SUFFIXES
+from huecut.io.write import OBJECT_SUFFIXES
 from huecut.io.write.text import no_formula, text_file, write_rows
 from huecut.labelling import Summary
 from huecut.measure.objects.options import ObjectOptions
@@ -73,7 +73,7 @@ def write_objects(path: Path, records: Callable[[], Iterable[Record]], keys: lis
     def tables() -> Iterable[tuple[Record, Any]]:
         for record in records():
             for name in record.get("outputs", ()):
-                if name.endswith(SUFFIXES["csv"]):
+                if name.endswith(OBJECT_SUFFIXES["csv"]):
                     with (path.parent / name).open(encoding="utf-8", newline="") as file:
                         yield record, csv.reader(file)
 

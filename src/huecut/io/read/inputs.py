@@ -13,7 +13,7 @@ from huecut.errors import HuecutError
 from huecut.io.read.images import IMAGE_SUFFIXES
 from huecut.io.read.opening import count_pages, is_zarr
 from huecut.io.read.options import ReadOptions
-from huecut.io.write import FORMATS
+from huecut.io.write import ALL_SUFFIXES, FORMATS
 
 MANIFEST = "manifest.json"
 # How data sets end the names of an image and of its mask: 001_image.png and 001_mask.png.
@@ -24,7 +24,6 @@ MASK_MARKS = tuple(
     for joint in "_-"
 )
 
-_OUR_SUFFIXES = tuple(format.suffix for format in FORMATS.values())
 _UNREADABLE = frozenset(  # images too, so passing them over is worth a word
     {".arw", ".cr2", ".cr3", ".dng", ".nef", ".orf", ".raf", ".rw2"}
     | {".czi", ".dcm", ".lif", ".mrxs", ".nd2", ".scn", ".vsi"}
@@ -176,7 +175,7 @@ def _is_output(name: str, results: set[str]) -> bool:
 
     photo.jpg.labels.png is ours wherever it lies; scan.labels.png only beside scan.colors.png.
     """
-    suffix = next((suffix for suffix in _OUR_SUFFIXES if name.endswith(suffix)), None)
+    suffix = next((suffix for suffix in ALL_SUFFIXES if name.endswith(suffix)), None)
     if suffix is None:
         return False
     stem = name.removesuffix(suffix)

@@ -8,11 +8,11 @@ import numpy as np
 from huecut.errors import HuecutError
 from huecut.io.read.images import IMAGE_SUFFIXES, read_label_image
 from huecut.io.read.inputs import IMAGE_MARK, MASK_MARKS
-from huecut.io.write import FORMATS
+from huecut.io.write import ALL_SUFFIXES, FORMATS
 
 TRUTH_SUFFIXES = IMAGE_SUFFIXES | {".mat"}
 _LABEL_ENDINGS = (FORMATS["png"].suffix, FORMATS["tiff"].suffix)
-_OTHER_OUTPUTS = tuple({format.suffix for format in FORMATS.values()} - set(_LABEL_ENDINGS))
+_OTHER_OUTPUTS = tuple(set(ALL_SUFFIXES) - set(_LABEL_ENDINGS))
 
 
 def read_truth(path: Path) -> list[np.ndarray]:

@@ -36,6 +36,17 @@ FORMATS = {
     "qgis": Format(".qgis.geojson", "geojson.write_qgis", ("simplify",)),
     "svg": Format(".svg", "svg.write_svg", ("simplify",)),
 }
+OBJECT_SUFFIXES = {  # photo.jpg.objects.png
+    "png": ".objects.png",
+    "tiff": ".objects.tif",
+    "borders": ".objects.jpg",
+    "csv": ".objects.csv",
+    "json": ".objects.json",
+    "svg": ".objects.svg",
+    "qupath": ".objects.qupath.geojson",
+    "qgis": ".objects.qgis.geojson",
+}
+ALL_SUFFIXES = (*(format.suffix for format in FORMATS.values()), *OBJECT_SUFFIXES.values())
 _PLAIN_SUFFIXES = {
     ".png": "png",
     ".tif": "tiff",

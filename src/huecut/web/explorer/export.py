@@ -12,8 +12,7 @@ from PIL import Image
 import huecut
 from huecut.api.model import Model
 from huecut.api.objects import Objects
-from huecut.io.write import FORMATS, export
-from huecut.io.write.objects import SUFFIXES as OBJECT_SUFFIXES
+from huecut.io.write import FORMATS, OBJECT_SUFFIXES, export
 from huecut.labelling import Labelling
 from huecut.raster import Raster
 from huecut.web.images import encoded

@@ -6,31 +6,22 @@ from pathlib import Path
 import numpy as np
 
 from huecut.errors import HuecutError, check_choice
+from huecut.io.write import OBJECT_SUFFIXES
 from huecut.io.write import labels as label_files
 from huecut.io.write.objects import tables, vectors
 from huecut.labelling import Labelling
 from huecut.measure.objects.catalog import MeasuredObjects
 
-SUFFIXES = {  # Each follows the image's whole name: photo.jpg.objects.png
-    "png": ".objects.png",
-    "tiff": ".objects.tif",
-    "borders": ".objects.jpg",
-    "csv": ".objects.csv",
-    "json": ".objects.json",
-    "svg": ".objects.svg",
-    "qupath": ".objects.qupath.geojson",
-    "qgis": ".objects.qgis.geojson",
-}
 LABEL_FORMATS = ("png", "tiff")
 OUTLINES = ("svg", "qupath", "qgis")
-_ENDINGS = {suffix.removeprefix(".objects"): name for name, suffix in SUFFIXES.items()}
+_ENDINGS = {suffix.removeprefix(".objects"): name for name, suffix in OBJECT_SUFFIXES.items()}
 _ENDINGS |= {".tiff": "tiff", ".jpeg": "borders", ".geojson": "qupath"}
 
 
 def format_of(path: str | PathLike[str], format: str | None, objects: MeasuredObjects) -> str:
     """The format that was asked for, or else the one that the file's ending names."""
     if format is not None:
-        return check_choice("format", format, SUFFIXES)
+        return check_choice("format", format, OBJECT_SUFFIXES)
     name = f".{Path(path).name}".lower()
     for ending, format in _ENDINGS.items():
         if name.endswith(ending):
