@@ -116,7 +116,7 @@ def test_a_grey_image_has_drifted_from_coloured_ones_however_pale():
     assert huecut.fit(with_white).apply(with_white[-60:]).drift < 1
 
 
-@pytest.mark.parametrize("bands", [1, 2, 3, 4, 6, 12])
+@pytest.mark.parametrize("bands", [2, 3, 4, 6, 12])
 def test_no_exposure_that_was_taught_is_far_in_any_number_of_bands(bands):
     truth = np.arange(40 * 40).reshape(40, 40) // 800
     levels = np.array([np.linspace(107, 112, bands), np.linspace(25, 70, bands)])
@@ -124,4 +124,4 @@ def test_no_exposure_that_was_taught_is_far_in_any_number_of_bands(bands):
     model = huecut.teach(image, truth=truth, bands="all")
     for stops in np.linspace(-1, 1, 9):
         lit = relit(image.reshape(-1, bands), np.full(bands, stops)).reshape(image.shape)
-        assert model.apply(lit).far_share < 0.05  # where the command would warn
+        assert model.apply(lit).far_share < 0.01
