@@ -145,6 +145,15 @@ def test_models_of_format_1_still_open(method):
     assert stored.apply(swatches).labels.tolist() == [[1, 2, 0]]
 
 
+def test_a_color_model_of_format_2_still_opens():
+    """This file too was written once. Its images differed in exposure, and not in balance."""
+    stored = huecut.load_model(STORED / "2-auto.json")
+    assert stored.apply(np.uint8([[SOIL, LEAF, GLASS]])).labels.tolist() == [[1, 2, 0]]
+    assert stored.shifts.shape == (3, 3)
+    assert stored.apply(plot(20)).drift < 1 < stored.apply(np.uint8(plot(20) * [0.9, 1, 0.9])).drift
+    assert json.loads(stored.to_json()) == json.loads((STORED / "2-auto.json").read_text())
+
+
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
 def test_a_model_edited_in_a_windows_editor_opens(model, tmp_path, encoding):
     path = tmp_path / "model.json"
