@@ -210,3 +210,14 @@ def test_borders_on_an_opencv_array_have_its_true_colours(photo, tmp_path):
     bgr = photo[..., ::-1]
     huecut.cluster(bgr, channel_order="bgr").save(tmp_path / "out.borders.png", image=bgr)
     assert Image.open(tmp_path / "out.borders.png").getpixel((145, 45)) == COLORS["leaf"]
+
+
+def test_the_picture_shows_narrow_data_and_hides_what_is_transparent(photo):
+    noise = np.random.default_rng(0).normal(0, 2, photo.shape)
+    narrow = np.uint16(30_000 + 2.0 * photo + noise)
+    drawn = huecut.cluster(narrow).objects(2, image=narrow).picture()
+    assert np.ptp(np.percentile(drawn[..., 0], [25, 75])) > 100
+
+    clear = np.dstack([photo, np.full(SHAPE, 255, np.uint8)])
+    clear[:5] = 0, 0, 255, 0
+    assert huecut.cluster(clear).objects(2, image=clear).picture()[0, 0].tolist() == [255] * 3

@@ -13,7 +13,13 @@ import numpy as np
 from huecut.errors import HuecutError
 from huecut.io.write import check_export_options
 from huecut.io.write import objects as writers
-from huecut.io.write.labelled_image import file_of, mask_for, reading_of, refuse_to_replace
+from huecut.io.write.labelled_image import (
+    file_of,
+    mask_for,
+    read_labelled,
+    reading_of,
+    refuse_to_replace,
+)
 from huecut.io.write.objects import picture, tables
 from huecut.labelling import Labelling, Summary
 from huecut.measure.objects.catalog import MeasuredObjects
@@ -22,9 +28,10 @@ from huecut.models.legend import Legend
 from huecut.pipeline.images import TiledImage
 from huecut.pipeline.label_images import LabelImage
 from huecut.pipeline.objects import LookAtImage, measure_objects, with_colors
+from huecut.pipeline.scales import rereadable
 from huecut.pipeline.shelf import Shelf
 from huecut.pipeline.sources import open_image
-from huecut.raster import Window
+from huecut.raster import Raster, Window
 
 _NOTEBOOK_WIDTH = 800
 
@@ -186,6 +193,7 @@ class Objects(MeasuredObjects):
 def objects_of(
     classes: Labelling, wanted: list[int], options: ObjectOptions, image: Any
 ) -> Objects:
+    image = rereadable(image)
     source = None if image is None else _labelled_image(image, classes)
     if options.min_area:
         options = replace(options, min_area=options.min_area / classes.provenance.reduction**2)
@@ -194,7 +202,10 @@ def objects_of(
     if source is None:
         return objects
     seen = source.total(LookAtImage(found.catalog, 1 if source.is_one_tile else None))
-    return with_colors(replace(objects, pixels=seen[0].pixels), seen, source.provenance)
+    pixels = seen[0].pixels
+    if pixels is not None and classes.provenance.working_range and not isinstance(image, Raster):
+        pixels = read_labelled(classes, image).pixels  # Its true colours would look flat.
+    return with_colors(replace(objects, pixels=pixels), seen, source.provenance)
 
 
 def labels_of(cls: Any, classes: Summary) -> list[int]:

@@ -205,6 +205,9 @@ class LookAtImage(Stage):
         (numbers, labels), raster = self._catalog.paint_compactly(tile.window), tile.core
         sums = BandSums.of(raster, numbers, len(labels))
         pixels = sample_of(raster.pixels, tile.window, self._step) if self._step else None
+        if self._step and pixels is not None and raster.valid is not None:
+            counted = sample_of(raster.valid, tile.window, self._step)
+            pixels = np.where(counted[..., None], pixels, np.uint8(255))  # as in the borders
         self.statistics = plus(self.statistics, [Seen(tile.window, labels, sums, pixels)])
         if len(labels) == len(self._catalog):
             return numbers

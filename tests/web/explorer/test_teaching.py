@@ -262,10 +262,13 @@ def test_objects_are_counted_listed_and_repeated_by_the_command(new_page, tmp_pa
 
 def test_on_a_phone_the_count_of_objects_opens_in_sight(new_page, fresh_link):
     page = opened(new_page(390, 600, touch=True), fresh_link)
+    page.locator("#image").select_option(label="c cup.png")
+    expect(page).to_have_title("c cup.png · huecut")
     page.locator("#rows [type=checkbox]").first.check()
     page.evaluate("scrollTo(0, document.body.scrollHeight)")
     page.locator("#show-objects").tap()
-    expect(page.locator("#object-count")).to_contain_text("1 object")
+    expect(page.locator("#object-count")).to_contain_text(" of class 1")
+    page.evaluate("new Promise(requestAnimationFrame)")
     stage, count = (page.locator(part).bounding_box() for part in ("#stage", "#object-count"))
     assert stage["y"] + stage["height"] <= count["y"] < 600 - count["height"]
 

@@ -38,5 +38,6 @@ on("result", () => {
   }
   showScreen();
   // On a phone, the button that opened a view may lie a screen below that view's top.
-  if (before && before !== view) byId("modes").scrollIntoView({ block: "nearest" });
+  // Its tables are filled first, since they move the page.
+  if (before && before !== view) requestAnimationFrame(() => byId("modes").scrollIntoView({ block: "nearest" }));
 });
