@@ -9,6 +9,7 @@ from statistics import median
 import numpy as np
 from sklearn.cluster import KMeans
 from sklearn.datasets import make_blobs
+from sklearn.metrics import calinski_harabasz_score
 
 import huecut
 from benchmarks import peers
@@ -78,10 +79,12 @@ def odd(data: Path) -> None:
             times = [milliseconds(partial(f, image, mask=mask)) for f in (*CALLS.values(), apply)]
             plain = image if image.dtype == np.uint8 else (image >> 8).astype(np.uint8)
             bare = milliseconds(partial(two_passes, plain, mask))
-            yield [name, *times, bare, milliseconds(partial(peers.faiss_kmeans, image))]
+            others = peers.faiss_kmeans, peers.pillow_octree
+            yield [name, *times, bare, *(milliseconds(partial(peer, plain)) for peer in others)]
 
     names = [f"`{name}`" for name in (*CALLS, "apply")]
-    show("Every call on every input, in ms", ["input", *names, "two passes", "faiss"], rows())
+    header = ["input", *names, "two passes", "faiss", "octree"]
+    show("Every call on every input, in ms", header, rows())
 
 
 # The warm-up loads the kernels. Without a call, the labels' memory is taken all the same.
@@ -107,13 +110,20 @@ def memory(data: Path) -> None:
         show("Memory beyond input and labels, in MB", header, rows(Path(folder, "image.npy")))
 
 
-def fitting(data: Path) -> None:
-    def rows() -> Iterator[list[object]]:
-        for count, size in (1000, 3), (100_000, 3), (1_000_000, 3), (10_000, 20):
-            X = make_blobs(count, size, centers=6, random_state=0)[0]
-            fits = [getattr(estimators, name)().fit for name in estimators.__all__]
-            fits.append(KMeans(6, n_init=1, random_state=0).fit)
-            yield [f"{count:,} x {size}", *(milliseconds(partial(fit, X)) for fit in fits)]
+def best_kmeans(X: np.ndarray) -> np.ndarray:
+    """The usual way to do without a number of clusters."""
+    tried = (KMeans(k, n_init=1, random_state=0).fit(X).labels_ for k in range(2, 11))
+    return max(tried, key=partial(calinski_harabasz_score, X))
 
+
+def fitting(data: Path) -> None:
+    tables = {
+        f"{count:,} x {size}": make_blobs(count, size, centers=6, random_state=0)[0]
+        for count, size in ((1000, 3), (100_000, 3), (1_000_000, 3), (10_000, 20))
+    }
+    tables["100,000 x 10, uniform"] = np.random.default_rng(0).random((100_000, 10))
+    fits = [getattr(estimators, name)().fit for name in estimators.__all__]
+    fits += [KMeans(6, n_init=1, random_state=0).fit, best_kmeans]
+    rows = ([name, *(milliseconds(partial(f, X)) for f in fits)] for name, X in tables.items())
     names = [f"`{name}`" for name in (*estimators.__all__, "KMeans")]
-    show("Estimators' `fit` on six blobs, in ms", ["points", *names], rows())
+    show("Estimators' `fit` on six blobs, in ms", ["points", *names, "`KMeans`, 2 to 10"], rows)

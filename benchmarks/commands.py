@@ -3,6 +3,7 @@
 import os
 import tempfile
 from collections.abc import Iterator
+from compileall import compile_dir
 from functools import partial
 from pathlib import Path
 from statistics import median
@@ -36,32 +37,42 @@ def _seconds(*arguments: object) -> float:
     return median(run_python(*arguments)[0] for _ in range(5))
 
 
+def first_and_warm(folder: Path, *arguments: object) -> tuple[float, float]:
+    line = "-m", "huecut", *arguments
+    with patch.dict(os.environ, NUMBA_CACHE_DIR=tempfile.mkdtemp(dir=folder)):
+        return run_python(*line)[0], _seconds(*line)
+
+
 def commands(data: Path) -> None:
     photo = small_photos(data)[1]
+    compile_dir(Path(huecut.__file__).parent, quiet=1)  # as pip does when it installs
 
     def rows(folder: Path) -> Iterator[list[object]]:
+        yield ["bare `import numba`", "", "", _seconds("-c", "import numba"), ""]
         yield ["`--help`", "", "", _seconds("-m", "huecut", "--help"), ""]
+        yield ["`demo`", "", *first_and_warm(folder, "demo", "-o", folder / "demo"), ""]
         small, large, model = folder / "small.jpg", folder / "large.jpg", folder / "model.json"
         Image.fromarray(photo).save(small, quality=90)
         Image.fromarray(enlarged(photo, 12)).save(large, quality=90)
         huecut.fit(photo).save(model)
-        jobs = [
-            ["cluster"],
-            ["cluster", "--method", "hcpc"],
-            ["segment"],
-            ["fit"],
-            ["apply", model],
-        ]
-        for number, job in enumerate(jobs):
-            out = folder / (f"{number}.json" if job == ["fit"] else str(number))
-            title = " ".join(word for word in job if word != model)
+        huecut.teach(photo, model=model).save(taught := folder / "taught.json")
+        jobs = {
+            "`cluster`": ["cluster"],
+            "`cluster --method hcpc`": ["cluster", "--method", "hcpc"],
+            "`cluster --objects 2`": ["cluster", "--objects", "2"],
+            "`segment`": ["segment"],
+            "`fit`": ["fit"],
+            "`teach --model`": ["teach", "--model", model],
+            "`apply`": ["apply", model],
+            "`apply`, taught": ["apply", taught],
+        }
+        for number, (title, job) in enumerate(jobs.items()):
+            out = folder / (f"{number}.json" if job[0] in ("fit", "teach") else str(number))
             for size, path in ("481x321", small), ("12 MP", large):
-                line = ("-m", "huecut", *job, path, "-o", out, "--overwrite")
-                with patch.dict(os.environ, NUMBA_CACHE_DIR=str(folder / f"{number} {size}")):
-                    first, warm = run_python(*line)[0], _seconds(*line)
+                first, warm = first_and_warm(folder, *job, path, "-o", out, "--overwrite")
                 has_peer = job in (["cluster"], ["segment"])
                 peer = _seconds("-c", _SCRIPT, job[0], path, out) if has_peer else ""
-                yield [f"`{title}`", size, first, warm, peer]
+                yield [title, size, first, warm, peer]
 
     with tempfile.TemporaryDirectory() as folder:
         header = ["command", "JPEG", "first run", "warm", "OpenCV script"]

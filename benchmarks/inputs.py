@@ -27,6 +27,7 @@ def enlarged(photo: np.ndarray, megapixels: float) -> np.ndarray:
 def odd_inputs(photo: np.ndarray) -> dict[str, tuple[np.ndarray, np.ndarray | None]]:
     """Each input's name, image and mask."""
     large = enlarged(photo, 12)
+    noise = np.random.default_rng(0).integers(0, 256, large.shape, np.uint8)
     rows, columns = np.ogrid[:3000, :4000]
     return {
         "64x64": (np.asarray(Image.fromarray(photo).resize((64, 64))), None),
@@ -36,7 +37,8 @@ def odd_inputs(photo: np.ndarray) -> dict[str, tuple[np.ndarray, np.ndarray | No
         "12 MP": (large, None),
         "120 MP": (enlarged(photo, 120), None),
         "12 MP flat": (logo(LOGOS["primaries"], 3464, text=True), None),
-        "12 MP noise": (np.random.default_rng(0).integers(0, 256, large.shape, np.uint8), None),
+        "1 MP noise": (noise[:1000, :1000].copy(), None),
+        "12 MP noise": (noise, None),
         "12 MP 16-bit": (large.astype(np.uint16) * 257, None),
         "12 MP, 95% masked": (large, np.sin(rows / 40) * np.sin(columns / 40) > 0.85),
     }
