@@ -1,4 +1,4 @@
-"""Logistic regression for `fit_regions`, and its results as fitted.json stores them."""
+"""Logistic regression on products of features, and its results as a fitted.json stores them."""
 
 import json
 from collections.abc import Sequence
@@ -23,6 +23,27 @@ def joined(parts: Sequence[Examples]) -> Examples:
     return Examples(*map(np.concatenate, zip(*parts, strict=True)))
 
 
+def usual_range(features: np.ndarray) -> np.ndarray:
+    return np.quantile(features[::7], [0.0005, 0.9995], axis=0).round(2).astype(np.float32)
+
+
+def held(features: np.ndarray, low: np.ndarray, high: np.ndarray) -> np.ndarray:
+    return np.clip(features, low, high) - (low + high) / 2
+
+
+def whitening(features: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """The matrix from 1 and the features to 3 and partly whitened axes. `weights` add up to 1."""
+    mean = weights @ features
+    centred = features - mean
+    covariance = (centred * weights[:, None]).T @ centred
+    spread = np.sqrt(np.diag(covariance)) + 0.02
+    variances, axes = np.linalg.eigh(covariance / np.outer(spread, spread))
+    basis = np.zeros((len(mean) + 1,) * 2, np.float32)
+    basis[1:, 1:] = axes / spread[:, None] / np.sqrt(variances + 0.3)
+    basis[0] = 3, *-mean @ basis[1:, 1:]
+    return basis
+
+
 def fit_classifier(
     parts: Sequence[Examples], names: tuple[str, ...], penalty: float | None
 ) -> EdgeClassifier:
@@ -32,19 +53,11 @@ def fit_classifier(
     """
     features, differ, weights = joined(parts)
     weights = (weights / weights.sum()).astype(np.float32)
-    low, high = np.quantile(features[::7], [0.0005, 0.9995], axis=0).round(2).astype(np.float32)
+    low, high = usual_range(features)
     if penalty is None:
         low, high = np.full((2, len(names)), [[-30], [30]], np.float32)
-    held = np.clip(features, low, high) - (low + high) / 2
-    mean = weights @ held
-    held -= mean
-    covariance = (held * weights[:, None]).T @ held
-    spread = np.sqrt(np.diag(covariance)) + 0.02
-    variances, axes = np.linalg.eigh(covariance / np.outer(spread, spread))
-    basis = np.zeros((len(mean) + 1,) * 2, np.float32)
-    basis[1:, 1:] = axes / spread[:, None] / np.sqrt(variances + 0.3)
-    basis[0] = 3, *-mean @ basis[1:, 1:]
-    points = np.column_stack([np.full(len(held), 3, np.float32), held @ basis[1:, 1:]])
+    basis = whitening(held(features, low, high), weights)
+    points = held(features, low, high) @ basis[1:] + basis[0]
     ridge, is_free = np.full(basis.shape, penalty or 0.0), np.full(basis.shape, bool(penalty))
     ridge[0] = ridge[:, 0] = LINEAR_PENALTY
     ridge[0, 0] = 0
@@ -60,8 +73,14 @@ def fit_classifier(
         return loss + (ridge * form**2).sum(), (slope * is_free).ravel()
 
     found = minimize(objective, np.zeros(basis.size), jac=True, method="L-BFGS-B", tol=3e-6)
-    form = basis @ found.x.reshape(basis.shape) @ basis.T
-    form = (np.tril(form + form.T, -1) + np.diag(np.diag(form))).round(DIGITS)
+    return as_classifier(names, low, high, basis @ found.x.reshape(basis.shape) @ basis.T)
+
+
+def as_classifier(
+    names: tuple[str, ...], low: np.ndarray, high: np.ndarray, form: np.ndarray
+) -> EdgeClassifier:
+    """From a quadratic `form` in 1 and the `held` features."""
+    form = (np.tril(form + form.T, -1) + np.diag(np.diag(form))).astype(float).round(DIGITS)
     linear, quadratic = form[1:, 0].astype(np.float32), form[1:, 1:].astype(np.float32)
     return EdgeClassifier(names, low, high, float(form[0, 0]), linear, quadratic)
 

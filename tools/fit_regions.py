@@ -18,8 +18,6 @@ from scipy.special import entr
 
 from huecut.connectivity.graphs import add_rows, join
 from huecut.evaluation.scores import Overlaps, count_overlaps, region_scores
-from huecut.io.read.images import read_image
-from huecut.io.read.truth import read_truth
 from huecut.regions.edges.classifier import FITTED_PATH, EdgeClassifier, Fitted
 from huecut.regions.edges.features import feature_names, pair_features
 from huecut.regions.edges.measuring import superpixel_graph
@@ -29,7 +27,7 @@ from huecut.regions.hierarchy.merging import Merger
 from huecut.regions.superpixels.pyramid import PyramidLevel
 from huecut.runtime.jit import frozen
 from tools.edge_regression import Examples, as_json, fit_classifier, joined
-from tools.region_views import ORDINARY, OTHERS_WEIGHT, view_makers
+from tools.region_views import ORDINARY, OTHERS_WEIGHT, training_photos, view_makers
 
 # The ridge on products of features, and about what share of the borders is learnt from.
 LOCAL, FINE, COARSE = (0.004, 0.06), (0.01, 0.06), (0.03, 0.2)
@@ -62,16 +60,7 @@ class View(NamedTuple):
 
 
 def load_views(data: Path) -> list[View]:
-    photos = [
-        (
-            read_image(path).pixels,
-            [
-                truth.astype(np.int32)
-                for truth in read_truth(data / f"groundTruth/train/{path.stem}.mat")
-            ],
-        )
-        for path in sorted((data / "images/train").glob("*.jpg"))
-    ]
+    photos = training_photos(data)
     views, makers = [], view_makers(photos)
     for (index, photo), (kind, make) in product(enumerate(photos), makers.items()):
         rgb, truths = make(photo)
@@ -202,7 +191,7 @@ def main() -> None:
     parser.add_argument("data", type=Path)
     parser.add_argument("--folds", type=int, default=1)
     arguments = parser.parse_args()
-    views = load_views(arguments.data / "bsds500")
+    views = load_views(arguments.data)
     if not views:
         parser.error(f"{arguments.data} has no bsds500/images/train/*.jpg")
 

@@ -1,17 +1,29 @@
-"""The pictures that `fit_regions` learns from, all made from BSDS500's training photos."""
+"""The pictures that regions and selection are fitted on, made from BSDS500's training photos."""
 
 from collections.abc import Callable
 from io import BytesIO
+from pathlib import Path
 
 import numpy as np
 from PIL import Image, ImageEnhance
 from scipy import ndimage
 from skimage.measure import label
 
+from huecut.io.read.images import read_image
+from huecut.io.read.truth import read_truth
+
 Annotated = tuple[np.ndarray, list[np.ndarray]]  # a picture, and each person's segments
 # Ordinary photos matter most. The other views count for less in the fit, and not in the cut.
 ORDINARY = ("as it is", "cropped", "compressed", "larger", "smaller", "half size")
 OTHERS_WEIGHT = 0.4
+
+
+def training_photos(data: Path) -> list[Annotated]:
+    photos = []
+    for path in sorted((data / "bsds500/images/train").glob("*.jpg")):
+        truths = read_truth(data / f"bsds500/groundTruth/train/{path.stem}.mat")
+        photos.append((read_image(path).pixels, [truth.astype(np.int32) for truth in truths]))
+    return photos
 
 
 def reframed(

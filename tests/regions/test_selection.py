@@ -4,7 +4,8 @@ from skimage import data
 
 import huecut
 from huecut import HuecutError
-from huecut.regions import selection
+from huecut.regions.selection import odds
+from huecut.regions.selection.cues import CUES, Cues, conductances
 from tests.regions.scenes import COLORS, noisy, shapes, textured
 
 
@@ -38,21 +39,68 @@ def test_one_click_selects_a_textured_thing_and_two_join_things(shape):
         assert (mask & wanted).sum() > 0.95 * (mask | wanted).sum()
 
 
-def test_the_chances_are_those_of_a_random_walk():
-    tree = huecut.segment(data.astronaut()[60:130, 180:260]).hierarchy
-    inside, outside = np.array([5, tree.most // 2]), np.array([tree.most - 9])
-    moves = np.zeros((tree.most + 1,) * 2)  # The last state is outside.
-    moves[*tree.pairs.T] = selection._conductances(tree)
+@pytest.fixture(scope="module")
+def tree():
+    return huecut.segment(data.astronaut()[60:130, 180:260]).hierarchy
+
+
+def test_the_terms_are_sums_of_votes_and_the_chances_of_a_random_walk(tree):
+    cues, votes = Cues(tree, tree.evidence), np.random.default_rng(0).normal(size=(4, tree.most))
+    made = (0, 5, 9.0), (0, tree.most // 2, 0.1), (1, tree.most - 9, 2.0), (1, 5, 0.5)
+    moves = np.zeros((tree.most + 2,) * 2)  # The last two states are the ends: inside and outside.
+    moves[*tree.pairs.T] = conductances(tree, tree.evidence)
     moves += moves.T
-    leaves = tree.leaf_image().astype(int) - 1
-    moves[:-1, -1] = selection._LEAK * np.bincount(leaves.ravel()) / leaves.size
-    moves[np.append(leaves[[0, -1]], leaves[:, [0, -1]]), -1] += selection._RIM
-    for end in *inside, *outside, tree.most:
-        moves[end] = np.arange(len(moves)) == end
-    moves /= moves.sum(axis=1, keepdims=True)
-    ends = np.linalg.matrix_power(moves, 2**22)
-    found = selection._chances(tree, np.arange(tree.most), inside, outside)
-    np.testing.assert_allclose(found, ends[:-1, inside].sum(axis=1), atol=1e-6)
+    moves[:-2, -1], moves[-2:, -2:] = cues.exits, np.eye(2)
+    clicks = []
+    for (side, leaf, grip), vote in zip(made, votes, strict=True):
+        moves[leaf, side - 2] += grip
+        clicks.append(odds.Click(side, leaf, cues.visits(leaf), vote, grip))
+    ends = np.linalg.matrix_power(moves / moves.sum(axis=1, keepdims=True), 2**24)[:-2, -2:]
+    inside, outside = np.exp(votes).reshape(2, 2, -1).sum(axis=1)
+    expected = inside, 1 + outside, *(ends.T + odds.FEWEST_WALKS)
+    np.testing.assert_allclose(np.exp(odds.terms(clicks) * [[1], [-1], [1], [-1]]), expected, 1e-4)
+
+
+def test_a_union_is_the_least_region_with_the_click_and_the_leaf(tree):
+    cues, leaves = Cues(tree, tree.evidence), tree.leaf_image() - 1
+    leaf, shares = int(leaves[30, 40]), np.bincount(leaves.ravel()) / leaves.size
+    found = dict(zip(CUES, cues.of(np.array([40, 30]), leaf, cues.visits(leaf)).T, strict=True))
+    expected = np.full((3, tree.most), shares[leaf])
+    for count in range(1, tree.most):
+        after, before = tree.groups(count), tree.groups(count + 1)
+        union, own = after == after[leaf], before == before[leaf]
+        expected[:, union & ~own] = np.array([[union], [own], [union & ~own]]) @ shares
+    for part, areas in zip(("union", "click's branch", "leaf's branch"), expected, strict=True):
+        np.testing.assert_allclose(np.exp(found[f"area of the {part}"]), areas + 0.001, 1e-4)
+
+
+@pytest.mark.parametrize("depth", [3, 12, 30])
+def test_a_clicks_depth_is_its_distance_from_a_strong_border(depth):
+    truth = np.tile(np.arange(320) >= 160, (240, 1)).astype(int)
+    tree, point = huecut.segment(textured(truth)).hierarchy, np.array([160 - depth, 120])
+    cues, leaf = Cues(tree, tree.evidence), int(tree.leaf_image()[120, point[0]]) - 1
+    found = cues.of(point, leaf, cues.visits(leaf))[0, CUES.index("click's depth at height 0.5")]
+    assert 0.7 * depth < np.exp(found) * truth.size**0.5 < 1.4 * depth
+
+
+def test_the_fitted_file_names_the_cues_and_weighs_no_term_against_its_side():
+    assert [vote.names for vote in odds.fitted().votes] == [CUES, CUES]
+    assert (odds.fitted().weights > 0).all()
+
+
+@pytest.mark.parametrize("shape", [(40, 50), (400, 3)])
+def test_the_leaves_at_points_are_those_of_the_leaf_image(shape):
+    rng = np.random.default_rng(0)
+    tree = huecut.segment(rng.integers(256, size=shape, dtype="u1"), mask=rng.random(shape) < 0.8)
+    y, x = np.indices(np.add(shape, 18)) - 9
+    expected = np.pad(tree.hierarchy.leaf_image().astype(int), 9) - 1
+    np.testing.assert_array_equal(tree.hierarchy.leaves_at(x, y), expected)
+
+
+@pytest.mark.parametrize("shape", [(1, 1), (1, 40), (3, 3), (9, 9)])
+def test_a_tiny_photo_can_be_selected(shape):
+    regions = huecut.segment(data.astronaut()[100 : 100 + shape[0], 200 : 200 + shape[1]])
+    assert regions.select([(0, 0)])[0, 0]
 
 
 def test_opposite_clicks_share_a_flat_shape():

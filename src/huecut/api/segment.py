@@ -13,7 +13,7 @@ from huecut.pipeline.reduction import read_reduced
 from huecut.raster import Provenance
 from huecut.regions.build import build_hierarchy
 from huecut.regions.hierarchy.tree import Hierarchy
-from huecut.regions.selection import select
+from huecut.regions.selection.clicks import select
 
 _OPTIONS = ("n_regions", "detail", "mask", *READ_OPTIONS)
 # What other libraries, and `cluster`, call our options.

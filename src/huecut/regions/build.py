@@ -33,7 +33,7 @@ def _leaves(raster: Raster) -> Leaves:
     if not len(rows):
         nowhere = np.empty(0, np.int64)
         runs, pairs = Runs(nowhere, nowhere, raster.shape), np.empty((0, 2), np.int32)
-        return Leaves(runs, np.empty(0, np.int32), 0, pairs, np.empty(0), np.empty(0))
+        return Leaves(runs, np.empty(0, np.int32), 0, pairs, np.empty(0))
     # What the mask holds is the picture, however small a part of the frame it is.
     box = np.s_[rows[0] : rows[-1] + 1, columns[0] : columns[-1] + 1]
     valid = raster.valid[box]

@@ -223,5 +223,4 @@ def _leaves(labels: np.ndarray, means: np.ndarray) -> Leaves:
     row, column = np.divmod(place, _GRID)
     span = 2 * (row[:, 0] ^ row[:, 1]) + 3 * (column[:, 0] ^ column[:, 1])
     order = np.lexsort((span, heights))
-    odds = np.where(heights[order] > 0, np.inf, 0)
-    return Leaves(runs, leaves.of_run, len(leaves.labels), pairs[order], heights[order], odds)
+    return Leaves(runs, leaves.of_run, len(leaves.labels), pairs[order], heights[order])

@@ -8,7 +8,7 @@ from huecut.regions.edges.classifier import fitted
 from huecut.regions.edges.measuring import superpixel_graph
 from huecut.regions.hierarchy.merging import Tree, meeting_steps
 from huecut.regions.hierarchy.stages import merge_superpixels
-from huecut.regions.hierarchy.tree import Leaves
+from huecut.regions.hierarchy.tree import Evidence, Leaves
 from huecut.regions.superpixels.pyramid import PyramidLevel, enlarged, halved
 from huecut.runtime.jit import frozen
 
@@ -25,15 +25,19 @@ def photo_leaves(level: PyramidLevel) -> Leaves:
     runs, values = encode(enlarged(labels, levels))
     if len(levels) == 1 and level.valid is None:
         owners, pairs, superpixel_of = values - 1, graph.pairs, np.arange(count, dtype=np.int32)
+        sums, lengths = graph.regions, graph.lengths
     else:
         owners, pairs, superpixel_of = _connected(runs, values - 1, tree, count)
-        # Leaves whose superpixels did not touch have even odds.
-        rows = distinct_pairs(np.vstack([graph.pairs, superpixel_of.take(pairs)]))[1]
-        odds = np.append(odds, 1).take(rows[len(odds) :], mode="clip")
+        # Leaves whose superpixels did not touch have even odds, along a pixel's side.
+        rows = distinct_pairs(np.vstack([graph.pairs, superpixel_of.take(pairs)]))[1][len(odds) :]
+        odds = np.append(odds, 1).take(rows, mode="clip")
+        lengths = np.append(graph.lengths, labels.size**-0.5).take(rows, mode="clip")
+        sums = graph.regions.take(superpixel_of, axis=0)
     steps = meeting_steps(tree, count, superpixel_of.take(pairs))
     order = np.argsort(steps, kind="stable")
     heights = np.append(tree.heights, tree.heights.max(initial=0))[steps[order]]
-    return Leaves(runs, owners, len(superpixel_of), pairs[order], heights, odds[order])
+    evidence = Evidence(sums, odds[order], lengths[order])
+    return Leaves(runs, owners, len(superpixel_of), pairs[order], heights, evidence)
 
 
 def _without_tint(level: PyramidLevel) -> PyramidLevel:

@@ -12,6 +12,14 @@ from huecut.labelling import label_dtype
 from huecut.measure.colors import mean_colors, totals_and_typical
 
 
+class Evidence(NamedTuple):
+    """What was measured of a photo's leaves and of their `pairs`, kept for selecting."""
+
+    sums: np.ndarray  # a row for each leaf, as in `RegionGraph.regions`
+    odds: np.ndarray  # (m,) that the border itself parts two things
+    lengths: np.ndarray  # (m,) as in `RegionGraph`
+
+
 class Leaves(NamedTuple):
     """Connected leaves, and how strongly each pair that touches is parted."""
 
@@ -20,7 +28,7 @@ class Leaves(NamedTuple):
     total: int
     pairs: np.ndarray  # (m, 2) int32 leaves that touch, in the order in which to join them
     heights: np.ndarray  # (m,) rising; above 0, the pair is parted at the default detail
-    odds: np.ndarray  # (m,) that the border itself parts two things; 0 or infinite in a graphic
+    evidence: Evidence | None = None  # A graphic needs none.
 
 
 class Cut(NamedTuple):
@@ -40,7 +48,7 @@ class Hierarchy:
     owners: np.ndarray
     pairs: np.ndarray  # (m, 2) leaves from 0 that touch
     pair_heights: np.ndarray  # (m,) the height up to which each pair is parted
-    pair_odds: np.ndarray  # (m,) as in `Leaves`
+    evidence: Evidence | None
     merges: np.ndarray  # (most - fewest, 2) a spanning forest of `pairs`
     heights: np.ndarray
     totals: np.ndarray  # (most, 4) each leaf's sums of red, green, blue and area
@@ -54,8 +62,14 @@ class Hierarchy:
         middles = rgb.reshape(-1, 3).take((runs.starts + runs.stops) >> 1, axis=0)
         typical = totals_and_typical(middles, runs.lengths, owners, count)[1]
         totals = run_totals(runs, owners, count, rgb)
-        pairs, heights, odds = leaves.pairs, leaves.heights, leaves.odds
-        return cls(runs, owners, pairs, heights, odds, pairs[used], heights[used], totals, typical)
+        pairs, heights = leaves.pairs, leaves.heights
+        tree = pairs[used], heights[used]
+        return cls(runs, owners, pairs, heights, leaves.evidence, *tree, totals, typical)
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        height, width = self.runs.shape
+        return (width, height) if self.is_transposed else (height, width)
 
     @property
     def most(self) -> int:
@@ -94,6 +108,17 @@ class Hierarchy:
         """(H, W) labels of a cut's `table`."""
         labels = paint(self.runs, self.owners, table[1:])
         return np.ascontiguousarray(labels.T) if self.is_transposed else labels
+
+    def leaves_at(self, x: np.ndarray, y: np.ndarray) -> np.ndarray:
+        """The leaf from 0 at each pixel; -1 where it is left out, or beyond the image."""
+        starts, stops, (_, width) = self.runs
+        along, across = (y, x) if self.is_transposed else (x, y)
+        positions = across * width + along
+        runs = np.searchsorted(starts, positions, "right") - 1
+        counted = (runs == np.searchsorted(stops, positions, "right")) & (along // width == 0)
+        leaves = np.full(x.shape, -1)
+        leaves[counted] = self.owners[runs[counted]]
+        return leaves
 
     def leaf_image(self) -> np.ndarray:
         """(H, W) leaves from 1, with 0 where pixels are left out."""

@@ -1,0 +1,1 @@
+"""Selecting a thing by clicks."""
