@@ -4,7 +4,8 @@ from itertools import product
 
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import Image, ImageColor, ImageDraw
+from scipy import ndimage
 from skimage import data
 
 import huecut
@@ -174,3 +175,34 @@ def test_six_materials_that_each_show_in_one_band_are_six_classes():
     truth = np.arange(6).repeat(20)[:, None].repeat(60, axis=1)
     result = huecut.cluster(noisy(60 + 100 * np.eye(6)[truth], 3), bands="all")
     assert result.areas.tolist() == [1200] * 6
+
+
+@pytest.mark.parametrize("ground", ["white", "black"])
+@pytest.mark.parametrize("quality", [None, 92])
+def test_each_thin_line_of_a_chart_keeps_its_ink(ground, quality):
+    inks = ["#1f77b4", "#ff7f0e", "#2ca02c", "#d62728", "#9467bd", "#bcbd22", "#17becf", "gray"]
+    chart = Image.new("RGB", (3200, 2400), ground)
+    for ink, walk in zip(inks, np.random.default_rng(0).uniform(0, 200, (8, 12)), strict=True):
+        points = np.column_stack([np.linspace(600, 2600, 12), walk + 280 * inks.index(ink) + 99])
+        ImageDraw.Draw(chart).line(points.ravel().tolist(), ink, 14)
+    image = np.asarray(chart.reduce(4))
+    labels = huecut.cluster(as_jpeg(image, quality) if quality else image).labels
+    cores = [labels[(image == ImageColor.getrgb(ink)).all(axis=2)] for ink in [ground, *inks]]
+    assert len({np.bincount(core).argmax() for core in cores}) == 9
+    assert labels.max() <= 10
+
+
+def test_dim_spots_on_pure_black_are_not_taken_for_the_fringes_of_bright_ones():
+    points = np.zeros((300, 300))
+    points[10::20, 10::20] = np.linspace(0.4, 1, 225).reshape(15, 15)
+    spots = ndimage.gaussian_filter(points, 1.5)
+    labels = huecut.cluster((spots / spots.max() * 220).astype(np.uint8)).labels
+    assert (labels[points > 0] != labels[0, 0]).all()
+
+
+@pytest.mark.parametrize("sigma", [20, 28])
+def test_heavy_noise_is_not_cut_into_classes(sigma):
+    image = field(90, (300, 300))
+    assert len(huecut.cluster(noisy(image, sigma)).areas) == 1
+    image[:, :100] = 210, 125, 90
+    assert huecut.cluster(noisy(image, sigma)).shares == pytest.approx([2 / 3, 1 / 3], abs=0.02)

@@ -23,6 +23,7 @@ _PROVING, _SHARING = 0.05, 0.02
 # length, and ringing as far as on a line of _RINGING units.
 _BOW, _RINGING = 0.2, 40.0
 _IN_GRAPHIC = 0.55, 0.25  # _THIN and _BOW where all broad classes are flat, as inks are
+_TINT_BOW = 0.12  # Less, as a pale ink may lie near the line to another.
 _MOST_LINES = 64
 _BLEND_VARIANCE = 2.0  # Lab units squared, beyond its own
 
@@ -97,6 +98,11 @@ def _find_blends(
     has_peak = np.bincount(owners[peaks.tops], minlength=k) > 0
     thin = np.flatnonzero((solidity < most_solid) & ~(has_peak & (layout.plain >= _SPOT_PROBES)))
     is_kept, is_plain = np.ones(k, np.bool_), layout.is_plain
+    ground = pixels.argmax()
+
+    def tints() -> np.ndarray:
+        """From the ground to each ink. Probes seldom meet both a thin line and its fringe."""
+        return np.column_stack([np.full(is_kept.sum(), ground), np.flatnonzero(is_kept)])
 
     def lines_round(blend: int, share: float) -> np.ndarray:
         met = contacts[blend] * is_kept  # Without any, every class is a neighbour.
@@ -109,7 +115,7 @@ def _find_blends(
         most = min(np.count_nonzero(touches) or _MOST_LINES, _MOST_LINES)
         return pairs[np.argsort(-touches, kind="stable")[:most]]
 
-    def is_mixture(blend: int, ends: np.ndarray) -> bool:
+    def is_mixture(blend: int, ends: np.ndarray, most_bow: float) -> bool:
         if not (is_plain & (pixels > 2 * pixels[blend]))[ends].any():
             return False
         if has_peak[blend] and ends[0, 0] == ends[0, 1]:  # a faint line, not ringing
@@ -118,15 +124,20 @@ def _find_blends(
         bows = (strays / lengths.clip(_RINGING)).min(axis=0)
         return bool(np.average(bows, weights=cloud.pixels[owners == blend]) < most_bow)
 
+    tinted: set[int] = set()
     for blend in thin[np.lexsort((pixels[thin], solidity[thin]))].tolist():
         is_kept[blend] = False
-        if is_mixture(blend, lines_round(blend, _PROVING)):
+        if cloud.is_line_art and not has_peak[blend] and is_mixture(blend, tints(), _TINT_BOW):
+            tinted.add(blend)
+        if blend in tinted or is_mixture(blend, lines_round(blend, _PROVING), most_bow):
             met = contacts[blend] * is_kept  # What touched it now touches its neighbours.
             contacts += np.outer(contacts[blend], met) / max(1, met.sum())
         else:
             is_kept[blend] = True
-    blends = np.flatnonzero(~is_kept).tolist()
-    return is_kept, {blend: lines_round(blend, _SHARING) for blend in blends}
+    return is_kept, {
+        blend: tints() if blend in tinted else lines_round(blend, _SHARING)
+        for blend in np.flatnonzero(~is_kept).tolist()
+    }
 
 
 def _to_lines(points: np.ndarray, ends: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -31,6 +31,7 @@ class Cloud(NamedTuple):
     probe_places: np.ndarray  # (3, p) those of the probes' centres
     steps: np.ndarray  # (p,) how far each probe's colour must stray to go on both across and down
     is_drawing: bool
+    is_line_art: bool = False  # known only once the peaks are
 
 
 def cloud_of(colors: Masses, image: ImageContext) -> Cloud:

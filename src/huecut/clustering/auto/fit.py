@@ -8,6 +8,7 @@ from huecut.clustering.assignment import Assignment, Clustering, ImageContext
 from huecut.clustering.auto.blends import without_blends
 from huecut.clustering.auto.cloud import Cloud, cloud_of, transformed
 from huecut.clustering.auto.joining import join_pieces
+from huecut.clustering.auto.line_art import is_line_art
 from huecut.clustering.auto.peaks import find_peaks
 from huecut.clustering.auto.pieces import cut_pieces
 from huecut.clustering.edits import with_exactly
@@ -40,6 +41,7 @@ def fit_auto(points: np.ndarray, weights: np.ndarray, *, image: ImageContext) ->
 
 def _classes_of(cloud: Cloud, image: ImageContext) -> Gaussians:
     peaks = find_peaks(cloud, image)
+    cloud = cloud._replace(is_line_art=is_line_art(cloud, peaks, image))
     pieces = cut_pieces(cloud, peaks, _BROAD_PIECES_IN_STUDY if image.is_study else _BROAD_PIECES)
     probed = pieces.gaussians.predict(image.probes.reshape(len(cloud.points), -1)).reshape(9, -1)
     shares = np.bincount(pieces.labels, cloud.pixels, len(pieces.separations)) / cloud.pixels.sum()

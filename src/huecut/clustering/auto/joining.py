@@ -13,6 +13,7 @@ _VIVID = 30.0  # At this chroma, a step in chroma or hue must be twice as long t
 _MEANS_PART, _SHADING = 0.15, 1.2
 _SMALL = 0.02  # A piece with well under this share may be a soft lesion, so that limit is halved.
 _PRIOR_CROSSINGS = 4  # A border starts with so many, of half the step between the means.
+_SHUFFLED, _DOUBT = 0.6, 20  # an odds ratio, and the meetings that a piece starts with
 _LONGEST_STEP = 1.5  # of that between the means; a longer one crossed some other edge
 
 
@@ -28,8 +29,9 @@ def join_pieces(
     borders = np.zeros((2, *squared.shape))
     _cross_borders(frozen(image.probes), probed, gaps / squared[..., None], borders)
     steps, crossings = borders + borders.transpose(0, 2, 1)
+    is_noise = _is_noise(crossings) & (pieces.separations < CLEAR)
     sharpness = ((steps + _PRIOR_CROSSINGS / 2) / (crossings + _PRIOR_CROSSINGS)).clip(0)
-    edges = visible * sharpness
+    edges = np.where(is_noise, -np.inf, visible * sharpness)
 
     classes, sizes, means = np.arange(len(means)), shares + 1e-12, means.copy()
     costs = _join_costs(visible, edges, np.minimum(shares, shares[:, None]))
@@ -49,6 +51,12 @@ def join_pieces(
             sizes[one] += sizes[other]
             classes[classes == other] = one
     return np.unique(classes, return_inverse=True)[1]
+
+
+def _is_noise(meetings: np.ndarray) -> np.ndarray:
+    """Which pairs of pieces meet about as often as if their pixels were shuffled."""
+    alone = np.diag(meetings)
+    return np.square(meetings) > _SHUFFLED * np.outer(alone + _DOUBT, alone + _DOUBT)
 
 
 def _join_costs(visible: np.ndarray, edges: np.ndarray, smaller: np.ndarray) -> np.ndarray:
@@ -74,6 +82,8 @@ def _cross_borders(
 ) -> None:
     """Add up the steps across each border, as shares of the step between means, and count them.
 
+    The diagonal counts the steps that stay in a piece.
+
     A centre and its near arm find the border and the far arms measure it, so noise averages out.
     """
     for arm in range(1, 5):
@@ -86,4 +96,4 @@ def _cross_borders(
                     step += (probes[d, beyond, i] - probes[d, behind, i]) * rulers[there, here, d]
                 step = step if step < _LONGEST_STEP else _LONGEST_STEP
                 borders[0, there, here] += step if step > -_LONGEST_STEP else -_LONGEST_STEP
-                borders[1, there, here] += 1
+            borders[1, there, here] += 1

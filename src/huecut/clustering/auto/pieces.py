@@ -26,9 +26,12 @@ class Pieces(NamedTuple):
 
 
 def cut_pieces(cloud: Cloud, peaks: Peaks, count: int) -> Pieces:
-    """`count` broad pieces, or more where many inks would leave none for the edges between them."""
+    """`count` broad pieces, or more where many inks would leave none for the edges between them.
+
+    Line art gets the most: its inks cannot be counted, as thin marks often make no peaks.
+    """
     inks = int(np.count_nonzero(peaks.sizes > _SPECK * cloud.pixels.sum()))
-    count = max(count, min(2 * inks - 2, _MOST_BROAD))
+    count = _MOST_BROAD if cloud.is_line_art else max(count, min(2 * inks - 2, _MOST_BROAD))
     [points] = in_three_dimensions(transformed(cloud.metric, cloud.points))
     labels = _with_lone_peaks(fuzzy_labels(points, cloud.weights, count), count, cloud, peaks)
     steady = cloud.weights * peaks.steadiness
@@ -75,7 +78,9 @@ def _with_lone_peaks(labels: np.ndarray, count: int, cloud: Cloud, peaks: Peaks)
     def numbered() -> np.ndarray:
         return np.where(np.append(is_lone, False)[members], count + members, labels)
 
-    if (is_speck := is_lone & (sizes < _SPECK * cloud.pixels.sum())).any():
+    # In line art, every ink is a speck beside the ground.
+    whole = cloud.pixels.sum() - cloud.pixels.max() * cloud.is_line_art
+    if (is_speck := is_lone & (sizes < _SPECK * whole)).any():
         steady = cloud.weights * peaks.steadiness
         _, means, spreads = moments(cloud.points, steady, numbered(), count + len(homes))
         apart = _separations(means, spreads, cloud)[homes, count + np.arange(len(homes))]
