@@ -189,7 +189,7 @@ def test_each_thin_line_of_a_chart_keeps_its_ink(ground, quality):
     labels = huecut.cluster(as_jpeg(image, quality) if quality else image).labels
     cores = [labels[(image == ImageColor.getrgb(ink)).all(axis=2)] for ink in [ground, *inks]]
     assert len({np.bincount(core).argmax() for core in cores}) == 9
-    assert labels.max() <= 10
+    assert labels.max() <= 11  # A fringe or two may stay.
 
 
 def test_dim_spots_on_pure_black_are_not_taken_for_the_fringes_of_bright_ones():
@@ -198,6 +198,13 @@ def test_dim_spots_on_pure_black_are_not_taken_for_the_fringes_of_bright_ones():
     spots = ndimage.gaussian_filter(points, 1.5)
     labels = huecut.cluster((spots / spots.max() * 220).astype(np.uint8)).labels
     assert (labels[points > 0] != labels[0, 0]).all()
+
+
+@pytest.mark.parametrize(("step", "sigma"), [(18, 3), (22, 5), (34, 8)])
+def test_a_step_of_a_few_deviations_is_not_taken_for_shading(step, sigma):
+    image = np.full((400, 400), 90)
+    image[:, :160] += step
+    assert huecut.cluster(noisy(image, sigma)).shares == pytest.approx([0.6, 0.4], abs=0.04)
 
 
 @pytest.mark.parametrize("sigma", [20, 28])

@@ -24,6 +24,7 @@ _PROVING, _SHARING = 0.05, 0.02
 _BOW, _RINGING = 0.2, 40.0
 _IN_GRAPHIC = 0.55, 0.25  # _THIN and _BOW where all broad classes are flat, as inks are
 _TINT_BOW = 0.12  # Less, as a pale ink may lie near the line to another.
+_LEAST_INK = 0.02  # of line art's marks. Lower peaks may be the few levels of its anti-aliasing.
 _MOST_LINES = 64
 _BLEND_VARIANCE = 2.0  # Lab units squared, beyond its own
 
@@ -99,6 +100,8 @@ def _find_blends(
     thin = np.flatnonzero((solidity < most_solid) & ~(has_peak & (layout.plain >= _SPOT_PROBES)))
     is_kept, is_plain = np.ones(k, np.bool_), layout.is_plain
     ground = pixels.argmax()
+    inks = peaks.tops[peaks.sizes > _LEAST_INK * (pixels.sum() - pixels[ground])]
+    may_be_tint = cloud.is_line_art & (np.bincount(owners[inks], minlength=k) == 0)
 
     def tints() -> np.ndarray:
         """From the ground to each ink. Probes seldom meet both a thin line and its fringe."""
@@ -127,7 +130,7 @@ def _find_blends(
     tinted: set[int] = set()
     for blend in thin[np.lexsort((pixels[thin], solidity[thin]))].tolist():
         is_kept[blend] = False
-        if cloud.is_line_art and not has_peak[blend] and is_mixture(blend, tints(), _TINT_BOW):
+        if may_be_tint[blend] and is_mixture(blend, tints(), _TINT_BOW):
             tinted.add(blend)
         if blend in tinted or is_mixture(blend, lines_round(blend, _PROVING), most_bow):
             met = contacts[blend] * is_kept  # What touched it now touches its neighbours.

@@ -44,6 +44,5 @@ def _classes_of(cloud: Cloud, image: ImageContext) -> Gaussians:
     cloud = cloud._replace(is_line_art=is_line_art(cloud, peaks, image))
     pieces = cut_pieces(cloud, peaks, _BROAD_PIECES_IN_STUDY if image.is_study else _BROAD_PIECES)
     probed = pieces.gaussians.predict(image.probes.reshape(len(cloud.points), -1)).reshape(9, -1)
-    shares = np.bincount(pieces.labels, cloud.pixels, len(pieces.separations)) / cloud.pixels.sum()
-    classes = join_pieces(pieces, shares, probed, image)
+    classes = join_pieces(cloud, pieces, probed, image)
     return without_blends(cloud, peaks, pieces, classes, probed, image)

@@ -3,6 +3,7 @@
 import numpy as np
 
 from huecut.clustering.assignment import ImageContext
+from huecut.clustering.auto.cloud import Cloud
 from huecut.clustering.auto.pieces import CLEAR, Pieces
 from huecut.runtime.jit import frozen, kernel
 
@@ -13,15 +14,18 @@ _VIVID = 30.0  # At this chroma, a step in chroma or hue must be twice as long t
 _MEANS_PART, _SHADING = 0.15, 1.2
 _SMALL = 0.02  # A piece with well under this share may be a soft lesion, so that limit is halved.
 _PRIOR_CROSSINGS = 4  # A border starts with so many, of half the step between the means.
+# Classes this many visible steps apart stay apart if the histogram between them dips so low.
+_TWO_HILLS, _VALLEY = 1.5, 0.6
 _SHUFFLED, _DOUBT = 0.6, 20  # an odds ratio, and the meetings that a piece starts with
 _LONGEST_STEP = 1.5  # of that between the means; a longer one crossed some other edge
 
 
 def join_pieces(
-    pieces: Pieces, shares: np.ndarray, probed: np.ndarray, image: ImageContext
+    cloud: Cloud, pieces: Pieces, probed: np.ndarray, image: ImageContext
 ) -> np.ndarray:
     """Each piece's class, from 0. `probed` (9, p) is the piece of each pixel of the probes."""
     means = pieces.gaussians.means
+    shares = np.bincount(pieces.labels, cloud.pixels, len(means)) / cloud.pixels.sum()
     gaps = means[:, None] - means
     squared = np.einsum("abd,abd->ab", gaps, gaps) + 1e-12
     visible = _visible_steps(means, image.is_perceptual)
@@ -46,11 +50,26 @@ def join_pieces(
             continue
         apart = _visible_steps(means[both], image.is_perceptual)[0, 1]
         edge = edges[classes == one][:, classes == other].min()
-        if _join_costs(apart, edge, sizes[both].min()) < 1:
-            means[one] = sizes[both] @ means[both] / sizes[both].sum()
-            sizes[one] += sizes[other]
-            classes[classes == other] = one
+        if _join_costs(apart, edge, sizes[both].min()) >= 1:
+            continue
+        if apart > _TWO_HILLS and _has_valley(cloud, classes[pieces.labels], both, means[both]):
+            continue
+        means[one] = sizes[both] @ means[both] / sizes[both].sum()
+        sizes[one] += sizes[other]
+        classes[classes == other] = one
     return np.unique(classes, return_inverse=True)[1]
+
+
+def _has_valley(cloud: Cloud, owners: np.ndarray, both: np.ndarray, means: np.ndarray) -> bool:
+    """Whether two classes are two hills of the histogram.
+
+    Noise hides even a sharp edge from the probes, as most crossings are then stray pixels.
+    """
+    own, line = (owners == both[0]) | (owners == both[1]), means[1] - means[0]
+    along = np.einsum("d,dm->m", line / (line @ line), cloud.points[:, own] - means[0, :, None])
+    near = np.maximum(0, 1 - 4 * np.abs(along - np.linspace(0, 1, 5)[:, None]))
+    heights = np.einsum("sm,m->s", near, cloud.pixels[own])
+    return bool(heights[1:-1].min() < _VALLEY * heights[[0, -1]].min())
 
 
 def _is_noise(meetings: np.ndarray) -> np.ndarray:
