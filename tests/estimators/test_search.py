@@ -73,3 +73,18 @@ def test_a_sample_is_small_and_follows_the_weights():
     assert 900 <= len(sample.weights) <= 1000
     share = np.average(sample.points[0] > 0.5, weights=sample.weights)
     assert share == pytest.approx(0.9, abs=0.03)
+
+
+@each_estimator
+def test_a_few_far_values_do_not_hide_the_clusters(estimator):
+    X, y = datasets.make_blobs(400, 4, centers=3, cluster_std=0.6, random_state=3)
+    X[0], X[1, 2], X[2, 0] = 1e4, -9999, -9999
+    fitted = estimator().fit(X)
+    assert adjusted_rand_score(y[3:], fitted.labels_[3:]) > 0.95
+    assert np.array_equal(fitted.predict(X), fitted.labels_)
+
+
+@each_estimator
+def test_three_rows_that_repeat_are_three_clusters(estimator):
+    y = np.arange(300) % 3
+    assert adjusted_rand_score(y, estimator().fit_predict(np.eye(3)[y])) == 1

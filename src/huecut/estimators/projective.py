@@ -25,6 +25,19 @@ from huecut.estimators.trials import (
 
 # A cluster is defined by the columns on which its spread is under this share of all the data's.
 _DEFINING_SPREAD = 0.5
+# A column has far outliers if it is so many times as wide as without this share at each end.
+_FAR_SPANS, _FAR_SHARE = 8, 0.01
+
+
+def _fences(table: Masses) -> tuple[Any, Any]:
+    """The limits to which far outliers are drawn in. One would put all other rows into one bin."""
+    points, weights = draw_sample(table)
+    shares = [_FAR_SHARE, 1 - _FAR_SHARE]
+    low, high = np.quantile(points, shares, axis=1, weights=weights, method="inverted_cdf")
+    with np.errstate(over="ignore"):
+        is_far = (high > low) & (np.ptp(table.points, axis=1) > _FAR_SPANS * (high - low))
+        margin = np.where(is_far, (high - low) / 4, np.inf)
+        return (low - margin)[:, None], (high + margin)[:, None]
 
 
 class _Normalizing(Clusterer):
@@ -35,9 +48,11 @@ class _Normalizing(Clusterer):
             isinstance(self.normalize, bool | np.bool_),
             f"normalize must be True or False, not {self.normalize!r}",
         )
+        is_published = any(getattr(self, name) is not None for name in self._searched)
+        self._fences = (-np.inf, np.inf) if is_published else _fences(Masses(points, weights))
         # In halves, so that the range of the largest floats is still finite.
-        self._half_low = points.min(axis=1, keepdims=True) / 2
-        halves = points.max(axis=1, keepdims=True) / 2 - self._half_low
+        self._half_low = points.min(axis=1, keepdims=True).clip(*self._fences) / 2
+        halves = points.max(axis=1, keepdims=True).clip(*self._fences) / 2 - self._half_low
         halves = halves if self.normalize else halves.max()
         self._half_range = np.where(halves > 0, halves, 0.5)
         return super()._cluster(self._normalized(points), weights)
@@ -47,7 +62,8 @@ class _Normalizing(Clusterer):
             return super()._assign(np.clip(self._normalized(points), -1e9, 1e9))
 
     def _normalized(self, points: np.ndarray) -> np.ndarray:
-        scaled = points / 2
+        scaled = points.clip(*self._fences)
+        scaled /= 2
         scaled -= self._half_low
         scaled /= self._half_range
         return scaled

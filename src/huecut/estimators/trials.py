@@ -37,6 +37,7 @@ _DENSE_SHARES = (0.95, 0.8, 0.5)
 _SIMILARITIES = (0.6, 0.4, 0.2)
 _QUANTILES = (0.3, 0.2, 0.14, 0.1, 0.07, 0.05, 0.035, 0.02)
 _MIN_SHARES = (0.03, 0.005)
+_FEW_ROWS, _REPEATS = 12, 5
 _MOST_SUBSPACES = 300
 _MOST_ORPHANED = 0.1  # A cluster stays if dropping it would make outliers of this share.
 
@@ -131,8 +132,26 @@ def _some_subspaces(sample: Masses, subspace_dim: int) -> np.ndarray:
 def meanshift_trials(sample: Masses) -> Iterator[Clustering]:
     for quantile, share in product((1.0, *_QUANTILES), _MIN_SHARES):
         yield fit_meanshift(*sample, quantile=quantile, min_share=share)
+    if gap := _gap_between_repeats(sample):
+        yield fit_meanshift(*sample, bandwidth=gap / 2)
 
 
 def basin_trials(sample: Masses, **options: Any) -> Iterator[Clustering]:
     for quantile in _QUANTILES[::2]:
         yield fit_svc(*sample, quantile=quantile, labeling="basins", **options)
+    if gap := _gap_between_repeats(sample):
+        yield fit_svc(*sample, sigma=gap / 4, labeling="basins", **options)
+
+
+def _gap_between_repeats(sample: Masses) -> float:
+    """If the table is a few rows, each repeated, the least distance between two; else 0.
+
+    A width that comes from a quantile always spans several distinct rows.
+    """
+    points, weights = sample
+    if not 1 < len(weights) <= _FEW_ROWS or weights.min() < _REPEATS:
+        return 0.0
+    with np.errstate(over="ignore"):
+        gaps = np.linalg.norm(points[:, None] - points[..., None], axis=0)
+    least = float(gaps[np.triu_indices_from(gaps, 1)].min())
+    return least if least < np.inf else 0.0
