@@ -28,7 +28,7 @@ _MOST_ROWS, _MOST_IN_A_LINE = 24, 6
 _REDRAW_SECONDS = 0.1
 _FAR = 0.05  # a larger share far from every class is worth a word
 _DRIFTED = (
-    "its colours are unlike those of the fitted images (drift is 1 or more), so its shares may be "
+    "the colours are unlike those of the fitted images (drift is 1 or more), so the shares may be "
     "wrong. If the light or the stain has changed, huecut teach --model makes a model that allows "
     "for that"
 )
