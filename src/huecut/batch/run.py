@@ -163,7 +163,7 @@ def run_batch(
     tables = [MODEL, PERCENT] if shared else [PERCENT] if model else []
     tables += [OBJECTS, COUNTS] if counting else []
     with open_workers(jobs, scheduler) as workers, staging_in(out := Path(out)) as staging:
-        if job.model and not job.reading.value_range:  # one of the user's own colours
+        if job.model and not job.reading.value_range:  # a model made from given colours
             settings = study.on_one_scale(job.model.settings, inputs, workers, watcher, False)
             job = ModelClasses(replace(job.model, settings=settings))
         plan = job.plan()

@@ -51,7 +51,7 @@ class ImageContext(NamedTuple):
     pixels: int  # in the image, or in the smallest of several
     is_study: bool  # whether the colours are pooled from several images
     is_perceptual: bool  # whether the space is lightness, then two axes of chroma
-    as_stored: Callable[[np.ndarray], np.ndarray]  # points to where the image mixed its colours
+    as_stored: Callable[[np.ndarray], np.ndarray]  # undoes the space, so that blends are straight
     span: float  # of the space, from black to white
     n_classes: int | None  # if the user asked for a number
 

@@ -15,7 +15,7 @@ from huecut.raster import Raster, Window
 from huecut.runtime.jit import frozen, kernel
 
 _PROBES = (512, 8192)  # one for every four pixels, within these limits
-_PHOTO_COLORS = 12_000  # Fewer probes serve past this. Drawings need all, for their thin lines.
+_PHOTO_COLORS = 12_000  # More colours mean a photo, which needs fewer probes than thin lines do.
 _REACH_SHARE = 1 / 150  # of the image's side: about the width of a soft edge
 _REACHES = (2, 8)  # pixels
 # The R2 sequence (Roberts, 2018) places probes evenly, and never locks on to a pattern.

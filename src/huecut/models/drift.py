@@ -16,7 +16,7 @@ from huecut.models.sample import AnyLightSample, ColorSample
 
 _COLORS = 512  # of an image are enough to place its classes
 _STEPS = 8
-_PRESENT = 0.05  # From about this share of an image, more of a cluster gives it no more say.
+_PRESENT = 0.05  # A cluster with a smaller share of an image counts for less in its shift.
 _LIMIT = 1.4  # standard deviations, as a root mean square over the bands
 _FAR_LIMIT = 0.2  # of the pixels
 # In stops. Spreads are pairs: of the exposure, and of the balance between bands.

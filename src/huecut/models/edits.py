@@ -46,7 +46,7 @@ def split[M: Classifier](model: M, cls: Class, into: int) -> M:
         )
     label, names = legend.label_of(cls), legend.given_names
     cuts = check_integer("into", into, 2, MOST_CLASSES - len(legend) + 1) - 1
-    # Each cluster stays a group of its own but for this class's, to keep the drift check fine.
+    # The other classes' clusters are not merged, as drift is measured cluster by cluster.
     inside = legend.cluster_labels == label
     owners = np.where(inside, inside.argmax(), np.arange(len(inside)))
     owners, groups = np.unique(owners, return_inverse=True)

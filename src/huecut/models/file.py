@@ -21,8 +21,8 @@ if TYPE_CHECKING:
     from huecut.models.taught.predictor import TaughtPredictor
 
 FORMAT = "huecut colour model"
-VERSION = 2  # It added taught rules, image_shifts and options for reading.
-_TAUGHT = "MultiscaleLogistic"  # the tag of a taught rule, for just the features that it has now
+VERSION = 2  # Version 1 has no taught rules or image_shifts, and fewer options for reading.
+_TAUGHT = "MultiscaleLogistic"  # A taught rule's tag. Other features would need another tag.
 _MOST_BYTES = 64 << 20
 _MOST_STOPS = 1e4
 

@@ -11,7 +11,7 @@ from huecut.runtime.jit import fast_kernel, frozen
 
 _CELL_SIDE = 2.0  # Lab units. Coarser cells are faster, but a change of exposure moves borders.
 _MOST_PLACES = 128  # along one axis
-# A drawing has no more than _FEW_INKS, or _FEW_COLORS of which most probes see only one.
+# A drawing has no more than _FEW_INKS, or _FEW_COLORS and most probes lie in flat areas.
 _FEW_INKS, _FEW_COLORS, _FLAT_SHARE = 32, 2000, 0.75
 _GAP_SAMPLE = 64
 # A cell with share f weighs f / (f + common) ** temper, so that a backdrop takes few classes.
@@ -43,7 +43,7 @@ def cloud_of(colors: Masses, image: ImageContext) -> Cloud:
     points, centres = in_three_dimensions(colors.points, image.probes[:, 0])
     side, is_drawing = _CELL_SIDE, image.colors <= _FEW_INKS
     if _FEW_INKS < image.colors <= _FEW_COLORS:
-        is_drawing = bool(np.count_nonzero(near.max(axis=0) == 0) > _FLAT_SHARE * count)
+        is_drawing = bool(np.count_nonzero(steps == 0) > _FLAT_SHARE * count)
         if not is_drawing:  # A photo cut down to a palette: a colour stands for the gap around it.
             side = max(side, 1.5 * _wide_gap(points))
     if size > 3:

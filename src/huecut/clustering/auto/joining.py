@@ -16,7 +16,8 @@ _SMALL = 0.02  # A piece with well under this share may be a soft lesion, so tha
 _PRIOR_CROSSINGS = 4  # A border starts with so many, of half the step between the means.
 # Classes this many visible steps apart stay apart if the histogram between them dips so low.
 _TWO_HILLS, _VALLEY = 1.5, 0.6
-_SHUFFLED, _DOUBT = 0.6, 20  # an odds ratio, and the meetings that a piece starts with
+_SHUFFLED = 0.6  # the odds ratio of two pieces meeting, which is 1 in pure noise
+_PRIOR_MEETINGS = 20  # of a piece with itself, so that a rare one is not noise by chance
 _LONGEST_STEP = 1.5  # of that between the means; a longer one crossed some other edge
 
 
@@ -74,8 +75,8 @@ def _has_valley(cloud: Cloud, owners: np.ndarray, both: np.ndarray, means: np.nd
 
 def _is_noise(meetings: np.ndarray) -> np.ndarray:
     """Which pairs of pieces meet about as often as if their pixels were shuffled."""
-    alone = np.diag(meetings)
-    return np.square(meetings) > _SHUFFLED * np.outer(alone + _DOUBT, alone + _DOUBT)
+    alone = np.diag(meetings) + _PRIOR_MEETINGS
+    return np.square(meetings) > _SHUFFLED * np.outer(alone, alone)
 
 
 def _join_costs(visible: np.ndarray, edges: np.ndarray, smaller: np.ndarray) -> np.ndarray:

@@ -11,6 +11,7 @@ from huecut.clustering.gaussians import Gaussians, moments, whiten
 
 CLEAR = 5.0  # standard deviations between two pieces that are apart beyond doubt
 _SPECK = 0.01  # of the image. A smaller peak must be clear of its piece; a larger one is an ink.
+_SPECK_IN_PIECE = 0.1  # A larger part is an ink too, as when red and orange beads share a piece.
 _MOST_BROAD = 12
 _ROUNDS = 2
 # So much of a piece's covariance is that of all pieces, or a wide one would swallow the others.
@@ -73,14 +74,14 @@ def _with_lone_peaks(labels: np.ndarray, count: int, cloud: Cloud, peaks: Peaks)
     homes = labels[peaks.tops]
     members = np.where(homes[peaks.members] == labels, peaks.members, -1)
     sizes = np.bincount(members + 1, cloud.pixels)[1:]
-    is_lone = 2 * sizes <= np.bincount(labels, cloud.pixels)[homes]
+    parts = sizes / np.bincount(labels, cloud.pixels)[homes]
+    is_lone = parts <= 0.5
 
     def numbered() -> np.ndarray:
         return np.where(np.append(is_lone, False)[members], count + members, labels)
 
-    # In line art, every ink is a speck beside the ground.
-    whole = cloud.pixels.sum() - cloud.pixels.max() * cloud.is_line_art
-    if (is_speck := is_lone & (sizes < _SPECK * whole)).any():
+    is_speck = is_lone & (sizes < _SPECK * cloud.pixels.sum()) & (parts < _SPECK_IN_PIECE)
+    if is_speck.any():
         steady = cloud.weights * peaks.steadiness
         _, means, spreads = moments(cloud.points, steady, numbered(), count + len(homes))
         apart = _separations(means, spreads, cloud)[homes, count + np.arange(len(homes))]

@@ -61,7 +61,8 @@ class Cloud:
     def _reach(self, cells: Masses, share: float) -> float:
         points, count = (cells.points - self.low[:, None]) / self.extent, len(cells.weights)
         by_weight = _typical_distance(Masses(points, cells.weights), share)
-        neighbors = _NEIGHBORS if len(points) > 1 else 2 * _NEIGHBORS  # One gap parts a line.
+        # In one dimension a single chance gap would cut a cluster, so the reach is longer.
+        neighbors = _NEIGHBORS if len(points) > 1 else 2 * _NEIGHBORS
         share = max(share / 4, min(0.49, neighbors / count) if self.is_exact else 0)
         by_room = _typical_distance(Masses(points, np.ones(count)), share)
         return self.extent * max(by_weight, by_room)

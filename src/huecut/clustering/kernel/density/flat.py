@@ -13,7 +13,7 @@ _CLIFF, _GREY_CLIFF = 4, 20
 _BLEND_SHARE = 0.15
 _STRAY_SHARE = 0.002
 _DETOUR = 1.1  # Blends of two colours curve in most spaces.
-_SAME = 0.02  # Of the extent.
+_SAME = 0.02  # of the data's widest range: closer colours count as one
 _NOISE = 0.03  # Of the way from black to white.
 
 
