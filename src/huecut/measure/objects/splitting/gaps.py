@@ -17,7 +17,7 @@ from huecut.measure.objects.splitting.clumps import Clumps
 from huecut.measure.objects.splitting.ovals import AREA, are_ovals, excesses, moments_of
 from huecut.raster import Window
 
-_HOLE, _SOLID = 1, 2
+_HOLE = 1  # the kind of a run in a hole; one of the class is 2
 _TOO_SMALL_TO_TELL, _ROUND_EXCESS = 12, 0.06
 _OVAL_SHARE = 0.3  # of the area round a gap; a leaf's lesions leave small oval islands by chance
 
