@@ -10,6 +10,7 @@ from sklearn.linear_model import LogisticRegression
 from huecut import teach
 from huecut.features.multiscale import FEATURES, Pyramid
 from huecut.models.taught import guided, learning
+from huecut.models.taught.rule import ratios_of
 from huecut.raster import Raster, Window
 from tests.teaching.scenes import scene
 
@@ -71,13 +72,25 @@ def test_an_images_scores_are_those_that_were_learnt():
     assert np.mean(dense == sparse) > 0.998  # Products are taken at half size in an image.
 
 
+def test_ratios_are_directions_from_the_surroundings():
+    features = np.random.default_rng(0).normal(size=(50, len(FEATURES), 3)).astype(np.float32)
+    of = dict(zip(FEATURES, features.swapaxes(0, 1), strict=True))
+    found = ratios_of(features.reshape(50, -1)).reshape(50, 2, 2, 3)
+    for index, own in enumerate([of["mean", 1, 0], of["mean", 3, 0]]):
+        step, depth = own - of["mean", 5, 0], abs(of["highest", 4, 2] - own)[:, :1]
+        length = np.hypot(np.linalg.norm(step, axis=1, keepdims=True), 0.14)
+        assert found[:, 0, index] == pytest.approx(step / length, abs=1e-5)
+        step[:, 0] = 0.3
+        assert found[:, 1, index] == pytest.approx(step / (depth + 0.3), abs=1e-5)
+
+
 def test_the_guided_filter_clears_noise_and_keeps_edges():
     sums = Pyramid(Raster(IMAGE), WHOLE, MIXING).fine(WHOLE)[1]
     noise = np.random.default_rng(0).normal(0, 0.4, (2, *TRUTH.shape))
     scores = np.float32([1.0 * (other == TRUTH) - (TRUTH == 0) for other in (1, 2)] + noise)
     unfiltered = np.concatenate([0 * scores[:1], scores]).argmax(axis=0)
     assert np.mean(unfiltered != TRUTH) > 0.02
-    assert np.mean(guided.best_clusters(scores, sums) != TRUTH + 1) < 0.0005
+    assert np.mean(guided.best_clusters(scores, sums, np.float32(6)) != TRUTH + 1) < 0.0005
 
 
 def test_logistic_regression_is_scikit_learns():

@@ -2,6 +2,7 @@
 
 import json
 import pickle
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -94,6 +95,27 @@ def test_texture_alone_tells_classes_apart():
     assert accuracy(model, textured(second, 1), second) > 0.94
 
 
+def test_specks_and_threads_are_not_outvoted():
+    truth = np.zeros((200, 200), np.uint8)
+    truth[5:120:23, 5::19], truth[140::25] = 1, 1
+    colors = [LEAF, (90, 135, 55)]
+    model = teach(painted(truth, colors), truth=truth)
+    found = model.apply(painted(truth.T, colors, seed=1)).labels == 2
+    assert (found & (truth.T == 1)).sum() / (found | (truth.T == 1)).sum() > 0.98
+    assert found.T[5:120:23, 5::19].mean() > 0.9
+
+
+@pytest.mark.parametrize(("noise", "share"), [(4, 0.5), (14, 1)])
+def test_the_vote_mends_clear_borders_and_spares_faint_ones(noise, share):
+    first, second = (blobs(seed, (200, 200), size=20) for seed in (0, 1))
+    colors = [LEAF, (72, 144, 58)]
+    model = teach(painted(first, colors, noise), truth=first)
+    rule = replace(model.predictor.rule, pull=np.array(0, np.float32))
+    alone = replace(model, predictor=replace(model.predictor, rule=rule))
+    image = painted(second, colors, noise, seed=1)
+    assert 1 - accuracy(model, image, second) < share * (1 - accuracy(alone, image, second))
+
+
 def test_a_class_may_have_colours_on_both_sides_of_another():
     colors = [(200, 60, 60), (125, 60, 135), (60, 60, 200)]
     model = teach([painted(truth, colors) for truth in TRUTHS], truth=[t == 1 for t in TRUTHS])
@@ -171,6 +193,8 @@ def test_a_saved_model_is_small_and_the_same(model, tmp_path):
         lambda rule: [row.pop() for row in rule["weights"]],
         lambda rule: [row.pop() for row in rule["mixing"]],
         lambda rule: [row.pop() for row in rule["product_weights"]],
+        lambda rule: [row.pop() for row in rule["ratio_weights"]],
+        lambda rule: rule.update(pull=[1, 2]),
         lambda rule: rule.update(offsets=[[each] for each in rule["offsets"]]),
         lambda rule: rule.update(offsets=[float("nan")] * len(rule["offsets"])),
         lambda rule: rule.update(light="dim"),

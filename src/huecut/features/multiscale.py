@@ -1,8 +1,8 @@
 """What a taught model sees of a pixel: colour and texture round it, out to about 100 pixels.
 
 Level n of the pyramid has a cell for 2**n pixels a side, and each feature is kept at its own level.
-The fine levels are made a block at a time, within the processor's cache. The coarse ones need a
-wide margin, so they are made for a whole region at once, from a small copy of it.
+The fine levels are made a block at a time. The coarse ones need a wide margin, so they are made for
+a whole region at once, from a small copy of it.
 
 Saved models hold weights for these features, so a change to them needs a new kind of rule.
 """
@@ -42,9 +42,9 @@ FEATURES = (
     Feature("mean", 5),
 )
 FINE, COARSE = range(3), range(3, 6)
-FINE_CELL, COARSE_CELL = 1 << FINE.stop, 1 << COARSE[-1]  # the grids that their windows lie on
+FINE_CELL, COARSE_CELL = 16, 1 << COARSE[-1]  # the grids that their windows lie on
 FINE_REACH, COARSE_REACH = 16, 96  # pixels that they read beyond a window on their grid
-BLOCK, REGION = (256, 640), (2048, 2048)
+BLOCK, REGION = (512, 512), (2048, 2048)
 _EXTREMES_REACH = 2  # cells
 _STRIP_ROWS = 32
 

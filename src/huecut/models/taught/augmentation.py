@@ -11,7 +11,7 @@ from huecut.features.light import BALANCE, EXPOSURE, FLARE, SHADOW
 from huecut.features.multiscale import FEATURES, Feature
 from huecut.models.taught.examples import Examples
 
-_SHADOWED, _CROPPED = 0.5, 0.3  # shares of the examples
+_SHADOWED, _SHADOW_NEAR, _CROPPED = 0.5, 0.1, 0.3  # shares of the examples
 _BORDERED = 0.5  # of the strokes, which avoid the borders that masks show
 _BEYOND = 1.2  # A rule is weakest at the ends of what it has seen, so it sees a wider range.
 # Standard deviations of the logarithms of factors.
@@ -41,7 +41,7 @@ def augmented(
     bordered = (rng.random(n) < _BORDERED) & (examples.is_stroke | is_apart)
     bordered &= ~cropped & (examples.values[others] != examples.values)
     features[bordered] = _by_a_border(features[bordered], features[others[bordered]], rng)
-    features[cropped] = _in_a_crop(features[cropped])
+    features[cropped] = in_a_crop(features[cropped])
     if variation:
         is_grey = bool((examples.colors == examples.colors[:, :1]).all())
         stops = variation * _lights(n, mixing.shape[1], is_grey, rng)
@@ -49,6 +49,8 @@ def augmented(
         _vary_contrast(features, variation, rng)
     features[:, _IS_DETAIL] *= _factors(rng, _TEXTURE, n, 1, 1)
     features[:, _IS_DETAIL] *= _factors(rng, _EACH_TEXTURE, *features[:, _IS_DETAIL].shape)
+    if variation:
+        _by_a_shadow(features, variation, rng)
     return features.reshape(n, -1), cropped
 
 
@@ -76,7 +78,7 @@ def _by_a_border(own: np.ndarray, other: np.ndarray, rng: Random) -> np.ndarray:
     return mixed
 
 
-def _in_a_crop(features: np.ndarray) -> np.ndarray:
+def in_a_crop(features: np.ndarray) -> np.ndarray:
     """As if there were nothing in the image but more of the same."""
     color, detail = features[:, [_MEAN[2]]], features[:, [_LOCAL_DETAIL]]
     features[:, (_LEVELS > 2) & ~_IS_DETAIL] = color
@@ -102,6 +104,17 @@ def _relit(colors: np.ndarray, mixing: np.ndarray, stops: np.ndarray) -> np.ndar
     after = np.minimum(before * (2**stops).astype(np.float32)[:, None], 1)
     shift = np.log((after + FLARE) / (before + FLARE)).reshape(-1, bands) @ mixing.T
     return colors + shift.reshape(colors.shape)
+
+
+def _by_a_shadow(features: np.ndarray, variation: float, rng: Random) -> None:
+    """As if a shadow began or ended 8 to 64 pixels away, where only wide features see it."""
+    rows = np.flatnonzero(rng.random(len(features)) < _SHADOW_NEAR)
+    steps = variation * SHADOW * np.log(2) * rng.uniform(-1, 1, len(rows))
+    distance = 2 ** rng.uniform(3, 6, len(rows))
+    shares = (0.5 - 0.5 * np.tanh(distance[:, None] / (1.5 * 2**_LEVELS))) * ~_IS_DETAIL
+    reached = 1 - np.tanh(distance / 64)
+    shares[:, _HIGHEST], shares[:, _LOWEST] = reached * (steps > 0), reached * (steps < 0)
+    features[rows, :, 0] += shares * steps[:, None]
 
 
 def _vary_contrast(features: np.ndarray, variation: float, rng: Random) -> None:

@@ -1,7 +1,8 @@
-"""From scores to clusters, with the scores smoothed within things but not across their edges.
+"""From scores to clusters, each pixel leaning to the cluster of like colours nearby.
 
-The guided filter (He, Sun and Tang, ECCV 2010) fits each neighbourhood's scores as a linear
-function of its colours. The fit is made at low resolution, and applied at full.
+The guided filter (He, Sun and Tang, ECCV 2010) fits each neighbourhood's votes as a linear
+function of its colours. The fit is made at low resolution, and applied at full. Votes are
+probabilities: scores have no bound, and one sure patch would outvote all round it.
 """
 
 import numpy as np
@@ -9,22 +10,35 @@ import numpy as np
 from huecut.features.pyramid import double, double_row, halve, local_means, per_weight
 from huecut.runtime.jit import kernel
 
-REACH = 24  # pixels beyond a window of whole 8-pixel cells
+REACH = 48  # pixels beyond a window of whole 16-pixel cells
 _MOST_GUIDES = 3
-_LEAST_EDGE = np.float32(0.1)  # in log light; fainter edges are smoothed over
-_SMOOTH_SHARE = np.float32(0.6)  # The rest is a pixel's own score, which keeps faint specks.
+_LEAST_EDGE = np.float32(0.03)  # in log light; fainter edges are smoothed over
 
 
-def best_clusters(scores: np.ndarray, sums: np.ndarray) -> np.ndarray:
+def best_clusters(scores: np.ndarray, sums: np.ndarray, pull: np.ndarray) -> np.ndarray:
     """Each pixel's cluster plus 1, and 0 where it is left out.
 
-    `scores` are those of every cluster but the first. They are overwritten.
+    `scores` are those of every cluster but the first, and are overwritten. A unanimous vote adds
+    `pull` to a score.
     """
     sums = sums[: 1 + _MOST_GUIDES]
     scores *= sums[0]
+    halved = halve(sums)
+    votes = _votes(per_weight(halve(scores), halved[0])) * (pull * halved[0])
+    fits = _local_fits(halve(votes), halve(halved))
     labels = np.empty(sums.shape[1:], np.uint8)
-    _choose(scores, sums, double(double(_local_fits(halve(scores), halve(sums)))), labels)
+    _choose(scores, sums, double(double(double(fits))), labels)
     return labels
+
+
+def _votes(scores: np.ndarray) -> np.ndarray:
+    """Each cluster's probability less the first's."""
+    odds = np.concatenate([np.zeros_like(scores[:1]), scores])
+    # Nearly exp, whose last bit would differ between machines.
+    odds = np.maximum(1 + (odds - odds.max(axis=0)) / 8, 0)
+    for _ in range(3):
+        odds *= odds
+    return (odds[1:] - odds[0]) / sum(odds)
 
 
 def _local_fits(scores: np.ndarray, sums: np.ndarray) -> np.ndarray:
@@ -82,7 +96,7 @@ def _choose(scores: np.ndarray, sums: np.ndarray, fits: np.ndarray, labels: np.n
                     smooth[x] += fit[x] * values[x]
             own, label = scores[other, y], np.uint8(other + 2)
             for x in range(width):
-                score = own[x] + _SMOOTH_SHARE * (smooth[x] - own[x])
+                score = own[x] + smooth[x]
                 chosen[x] = label if score > best[x] else chosen[x]
                 best[x] = max(best[x], score)
         for x in range(width):

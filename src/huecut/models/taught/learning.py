@@ -8,9 +8,10 @@ from typing import Any
 
 import numpy as np
 
+from huecut.features.multiscale import FEATURES, Feature
 from huecut.models.taught.augmentation import augmented
 from huecut.models.taught.examples import Examples
-from huecut.models.taught.rule import COMPONENTS, FULL_SIZE, Rule, products
+from huecut.models.taught.rule import COMPONENTS, FULL_SIZE, Rule, products, ratios_of
 
 EXAMPLES = 12_000
 _FEWEST_PER_CLUSTER = 1000
@@ -22,6 +23,8 @@ _CROP_WEIGHT = 0.8
 _STROKE_SHARE = 2 / 3  # of the weight, where strokes correct a model's labels
 _MUCH_MISSED, _LITTLE_MISSED = 0.1, 0.02
 _MOST_STEPS = 60
+_MOST_PULL = 16
+_SCALES = [FEATURES.index(Feature(*each)) for each in (("pixel", 0), ("mean", 1), ("mean", 3))]
 _blas_lock = threading.Lock()
 
 
@@ -40,7 +43,7 @@ def learn(examples: Examples, mixing: np.ndarray, variation: float) -> Rule:
         totals = np.where(cropped, _CROP_WEIGHT / len(shares), shares[drawn.values])
         weights = totals / np.bincount(groups)[groups]
         weights = (weights / weights.sum()).astype(np.float32)
-        return _fit(features, drawn.values, weights, mixing)
+        return _fit(features, drawn.values, weights, mixing, _pull(drawn))
 
 
 def learn_for_any_light(examples: Examples, mixing: np.ndarray) -> tuple[Rule, float]:
@@ -108,8 +111,23 @@ def _draw(
     return np.concatenate(rows), weights / np.sum(weights)
 
 
+def _pull(examples: Examples) -> float:
+    """Most where every two clusters differ in colour, beyond their grain and even when blurred.
+
+    Neighbours would outvote specks and threads, and round off borders that colour does not show.
+    """
+    colors, clusters = examples.features[:, _SCALES], examples.values
+    parts = [colors[clusters == each] for each in np.unique(clusters)]
+    means = np.array([part.mean(axis=0) for part in parts])
+    grain = np.array([(part[:, 0] - part[:, 1]).var(axis=0).sum() for part in parts])
+    first, second = np.triu_indices(len(parts), 1)
+    sharp, _, blurred = ((means[first] - means[second]) ** 2).sum(axis=-1).T
+    clarity = blurred / (sharp + 2 * (grain[first] + grain[second]) + _LEAST_SPREAD**2)
+    return _MOST_PULL * min(float(clarity.min()), 1)
+
+
 def _fit(
-    features: np.ndarray, clusters: np.ndarray, weights: np.ndarray, mixing: np.ndarray
+    features: np.ndarray, clusters: np.ndarray, weights: np.ndarray, mixing: np.ndarray, pull: float
 ) -> Rule:
     mean = features.mean(axis=0, dtype=float).astype(np.float32)
     centred = features - mean
@@ -120,11 +138,14 @@ def _fit(
     axes = (axes / np.sqrt(variances + _LEAST_SPREAD) / spread[:, None])[:, -COMPONENTS:]
     axes = np.pad(axes, ((skipped, 0), (0, 0)))
     pairs = products(centred @ axes.astype(np.float32))
-    penalties = np.repeat([_PENALTY, _PRODUCT_PENALTY], [len(mean), pairs.shape[1]])
-    slopes, intercepts = _logistic(np.hstack([centred, pairs]), clusters, weights, penalties)
-    linear = np.vstack([slopes[:, : len(mean)], axes.T])
+    columns = centred, pairs, ratios_of(features)
+    counts = [part.shape[1] for part in columns]
+    penalties = np.repeat([_PENALTY, _PRODUCT_PENALTY, _PENALTY], counts)
+    slopes, intercepts = _logistic(np.hstack(columns), clusters, weights, penalties)
+    of_features, of_pairs, of_ratios = np.split(slopes, np.cumsum(counts[:-1]), axis=1)
+    linear = np.vstack([of_features, axes.T])
     offsets = np.append(intercepts, np.zeros(COMPONENTS)) - linear @ mean
-    parts = linear, offsets, slopes[:, len(mean) :]
+    parts = linear, offsets, of_pairs, of_ratios, np.array(pull)
     return Rule(mixing, *(part.astype(np.float32, "C") for part in parts))
 
 

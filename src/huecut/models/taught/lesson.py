@@ -15,6 +15,7 @@ from huecut.models.classifier import Classifier
 from huecut.models.legend import Legend
 from huecut.models.sample import ColorSample
 from huecut.models.settings import Settings
+from huecut.models.taught.augmentation import in_a_crop
 from huecut.models.taught.examples import Examples, features_of, pick_examples
 from huecut.models.taught.learning import EXAMPLES, learn, learn_for_any_light, one_blas_thread
 from huecut.models.taught.predictor import TaughtPredictor
@@ -127,7 +128,8 @@ def _corrected(examples: Examples, mixing: np.ndarray) -> Examples:
         return examples
     rule = learn(examples, mixing, 0)
     with one_blas_thread():
-        found = rule.clusters_of(examples.features)
+        # Strokes avoid borders, so the rule leaves those to the model unless it cannot see them.
+        found = rule.clusters_of(in_a_crop(examples.features.copy()))
     is_claimed = (found != examples.values) & np.isin(found, examples.values[examples.is_stroke])
     kept = examples.is_stroke | ~is_claimed
     return examples[kept | ~np.isin(examples.values, examples.values[kept])]

@@ -89,7 +89,7 @@ class _Labeller(Stage):
     def _label_block(self, pyramid: Pyramid, terms: Levels, out: np.ndarray, block: Window) -> None:
         fine, sums = pyramid.fine(grown(block, guided.REACH))
         scores = self._rule.scores(fine, terms)
-        numbers = guided.best_clusters(scores, sums)
+        numbers = guided.best_clusters(scores, sums, self._rule.pull)
         out[block.within(pyramid.place).slices] = numbers[block.within(fine.window).slices]
 
     def _note_sample(self, tile: Tile, numbers: np.ndarray) -> None:

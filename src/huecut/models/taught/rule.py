@@ -1,4 +1,4 @@
-"""A taught model's scores: logistic regression, with the products of a few principal components."""
+"""A taught model's scores: logistic regression, with some ratios and products of the features."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -8,34 +8,40 @@ import numpy as np
 
 from huecut.clustering.assignment import require
 from huecut.features.light import MOST_PLANES
-from huecut.features.multiscale import FEATURES, FINE_CELL, Levels
+from huecut.features.multiscale import FEATURES, Levels
 from huecut.features.pyramid import double_row
 from huecut.features.windows import coarsened
+from huecut.models.taught.ratios import PER_PLANE, differences, ratios
 from huecut.runtime.jit import kernel
 
 COMPONENTS = 8
 FULL_SIZE = sum(feature.level == 0 for feature in FEATURES)  # features
 _FURTHEST = np.float32(4)  # standard deviations: products must not run away on unseen colours
 _LARGEST_WEIGHT = 1e9
+_NO_TERMS = np.empty((0, 0, 0), np.float32)
 
 
 @dataclass(frozen=True, eq=False)
 class Rule:
-    """Cluster 0 scores 0, and each of the others its linear term plus its weighted products.
+    """Cluster 0 scores 0, and each of the others a linear term, weighted products and ratios.
 
-    The components give the features of level 0 no weight, so that products are taken at half size.
+    The components give the features of level 0 no weight, so that products are taken at half size,
+    as ratios are.
     """
 
     mixing: np.ndarray  # (planes, bands) from each band's log light to the planes
     weights: np.ndarray  # (clusters - 1 + COMPONENTS, features): linear terms, then components
     offsets: np.ndarray  # one for each row of `weights`
     product_weights: np.ndarray  # (clusters - 1, pairs of components)
+    ratio_weights: np.ndarray  # (clusters - 1, ratios)
+    pull: np.ndarray  # () how far a pixel leans to the cluster of its neighbours
 
     def __post_init__(self) -> None:
         (planes, _), (others, pairs) = self.mixing.shape, self.product_weights.shape
         rows = others + COMPONENTS
         fits = self.weights.shape == (rows, planes * len(FEATURES)) and 0 < others < 255
         fits &= self.offsets.shape == (rows,) and pairs == COMPONENTS * (COMPONENTS + 1) // 2
+        fits &= self.ratio_weights.shape == (others, PER_PLANE * planes) and not self.pull.ndim
         require(fits and 0 < planes <= MOST_PLANES, "its weights do not fit its features")
 
     @property
@@ -56,14 +62,17 @@ class Rule:
 
     def clusters_of(self, features: np.ndarray) -> np.ndarray:
         """The best cluster for each row of (n, features, planes)."""
-        terms = features.reshape(len(features), -1) @ self.weights.T + self.offsets
+        features = features.reshape(len(features), -1)
+        terms = features @ self.weights.T + self.offsets
         scores = terms[:, :-COMPONENTS] + products(terms[:, -COMPONENTS:]) @ self.product_weights.T
+        scores += ratios_of(features) @ self.ratio_weights.T
         return np.pad(scores, ((0, 0), (1, 0))).argmax(axis=1)
 
     @cached_property
     def _by_level(self) -> list[np.ndarray]:
         levels = np.repeat([feature.level for feature in FEATURES], len(self.mixing))
-        return [self.weights[:, levels == level].copy() for level in np.unique(levels)]
+        weights = np.vstack([self.weights, differences(len(self.mixing))])
+        return [weights[:, levels == level].copy() for level in np.unique(levels)]
 
     def _terms(self, levels: Levels, coarser: np.ndarray, finest: int) -> np.ndarray:
         """The weighted sums are linear, so each level adds its own to those of the level above."""
@@ -74,15 +83,24 @@ class Rule:
 
     def coarse_terms(self, coarse: Levels) -> Levels:
         """All that `scores` needs of the coarse levels."""
-        terms = self._terms(coarse, np.empty((0, 0, 0), np.float32), 0)
-        return Levels(coarse.window, coarse.levels[:1], [terms + self.offsets[:, None, None]])
+        terms = self._terms(coarse, _NO_TERMS, 0)
+        terms[: len(self.offsets)] += self.offsets[:, None, None]
+        return Levels(coarse.window, coarse.levels[:1], [terms])
 
     def scores(self, fine: Levels, coarse_terms: Levels) -> np.ndarray:
         """(clusters - 1, h, w) over the fine levels' window."""
-        rows, columns = coarsened(fine.window.within(coarse_terms.window), FINE_CELL).slices
+        others, cell = self.n_clusters - 1, 1 << coarse_terms.levels[0]
+        rows, columns = coarsened(fine.window.within(coarse_terms.window), cell).slices
         terms = self._terms(fine, coarse_terms.stacks[0][:, rows, columns].copy(), 1)
-        _add_products(terms[-COMPONENTS:], self.product_weights, terms[:-COMPONENTS])
-        return _with_terms(fine.stacks[0], self._by_level[0][:-COMPONENTS], terms[:-COMPONENTS])
+        scores, components, steps = np.split(terms, [others, others + COMPONENTS])
+        _add_products(components, self.product_weights, scores)
+        scores += _with_terms(ratios(steps), self.ratio_weights, _NO_TERMS)
+        return _with_terms(fine.stacks[0], self._by_level[0][:others], scores)
+
+
+def ratios_of(features: np.ndarray) -> np.ndarray:
+    """(n, ratios) from (n, features)."""
+    return ratios(differences(features.shape[1] // len(FEATURES)) @ features.T).T
 
 
 def products(components: np.ndarray) -> np.ndarray:
@@ -113,8 +131,9 @@ def _add_terms(
                     row[x] = 0
             for feature in range(len(stack)):
                 weight, values = weights[term, feature], stack[feature, y]
-                for x in range(width):
-                    row[x] += weight * values[x]
+                if weight:
+                    for x in range(width):
+                        row[x] += weight * values[x]
 
 
 @kernel
