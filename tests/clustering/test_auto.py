@@ -215,25 +215,28 @@ def test_heavy_noise_is_not_cut_into_classes(sigma):
     assert huecut.cluster(noisy(image, sigma)).shares == pytest.approx([2 / 3, 1 / 3], abs=0.02)
 
 
-@pytest.mark.parametrize("radius", [6, 14])
+@pytest.mark.parametrize("radius", [6, 12])
 def test_small_beads_of_many_colours_are_a_class_each(radius):
     inks = ["#d62728", "#ff7f0e", "#e8d020", "#2ca02c", "#1f77b4", "#9467bd", "#17becf", "#e377c2"]
     tray = Image.new("RGB", (800, 600), "#ebe8e1")
     for column, row in product(range(8), range(4)):
-        ImageDraw.Draw(tray).circle((50 + 99 * column, 70 + 150 * row), radius, inks[column])
-    photo = noisy(ndimage.gaussian_filter(np.asarray(tray, float), (0.8, 0.8, 0)), 3)
+        ImageDraw.Draw(tray).circle(
+            (50 + 99 * column, 70 + 150 * row), radius + column % 3, inks[column]
+        )
+    photo = noisy(ndimage.gaussian_filter(np.asarray(tray, float), (1.2, 1.2, 0)), 3)
     labels = huecut.cluster(as_jpeg(photo, 92)).labels
     assert sorted(labels[70, 50::99]) == list(range(2, 10))
     assert labels.max() == 9
 
 
-def test_a_screenshot_full_of_text_keeps_its_pale_panel():
+@pytest.mark.parametrize("spacing", [15, 26])
+def test_a_screenshot_full_of_text_keeps_its_pale_panel(spacing):
     screen = Image.new("RGB", (900, 600), "white")
     draw = ImageDraw.Draw(screen)
     draw.rectangle((0, 0, 200, 600), "#e8eaed")
     for place, ink in enumerate(["red", "green", "blue", "orange", "purple"]):
         draw.rectangle((250 + 90 * place, 20, 320 + 90 * place, 45), ink)
-    for top in range(70, 590, 22):
+    for top in range(70, 590, spacing):
         draw.text(
             (20, top), "The quick brown fox jumps over the dog. " * 3, "#24292f", font_size=14
         )

@@ -14,6 +14,7 @@ _MOST_PLACES = 128  # along one axis
 # A drawing has no more than _FEW_INKS, or _FEW_COLORS and most probes lie in flat areas.
 _FEW_INKS, _FEW_COLORS, _FLAT_SHARE = 32, 2000, 0.75
 _GAP_SAMPLE = 64
+_RAMP_GAP = 0.5  # Lab units. Colours that are mostly closer are anti-aliasing's, not a palette's.
 # A cell with share f weighs f / (f + common) ** temper, so that a backdrop takes few classes.
 _COMMON, _TEMPER = 3e-4, 0.5
 _IN_PALETTE = 2e-5, 0.7  # Where `n_classes` is given, an accent must also outweigh a shade.
@@ -86,7 +87,8 @@ def _wide_gap(points: np.ndarray) -> float:
     some = points[:, :: max(1, points.shape[1] // _GAP_SAMPLE), None]
     squared = np.square(some - points[:, None]).sum(axis=0)
     gaps = np.sort(np.where(squared > 0, squared, squared.max()).min(axis=1))
-    return float(np.sqrt(gaps[len(gaps) * 97 // 100]))
+    is_ramp = gaps[len(gaps) // 2] < _RAMP_GAP**2
+    return 0.0 if is_ramp else float(np.sqrt(gaps[len(gaps) * 97 // 100]))
 
 
 def _metric(local: np.ndarray) -> np.ndarray:

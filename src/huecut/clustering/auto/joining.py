@@ -68,9 +68,10 @@ def _has_valley(cloud: Cloud, owners: np.ndarray, both: np.ndarray, means: np.nd
     """
     own, line = (owners == both[0]) | (owners == both[1]), means[1] - means[0]
     along = np.einsum("d,dm->m", line / (line @ line), cloud.points[:, own] - means[0, :, None])
-    near = np.maximum(0, 1 - 4 * np.abs(along - np.linspace(0, 1, 5)[:, None]))
+    # A hill's top may lie beyond its mean, which the blends at its edges pull inwards.
+    near = np.maximum(0, 1 - 4 * np.abs(along - np.linspace(-0.5, 1.5, 9)[:, None]))
     heights = np.einsum("sm,m->s", near, cloud.pixels[own])
-    return bool(heights[1:-1].min() < _VALLEY * heights[[0, -1]].min())
+    return bool(heights[3:6].min() < _VALLEY * min(heights[:3].max(), heights[6:].max()))
 
 
 def _is_noise(meetings: np.ndarray) -> np.ndarray:
