@@ -21,7 +21,8 @@ from huecut.evaluation.scores import Overlaps, count_overlaps, region_scores
 from huecut.regions.edges.classifier import FITTED_PATH, EdgeClassifier, Fitted
 from huecut.regions.edges.features import feature_names, pair_features
 from huecut.regions.edges.measuring import superpixel_graph
-from huecut.regions.edges.region_graph import RegionGraph
+from huecut.regions.edges.region_graph import AREA, RegionGraph, X, Y
+from huecut.regions.edges.setting import with_setting
 from huecut.regions.hierarchy import stages
 from huecut.regions.hierarchy.merging import Merger
 from huecut.regions.superpixels.pyramid import PyramidLevel
@@ -30,8 +31,8 @@ from tools.edge_regression import Examples, as_json, fit_classifier, joined
 from tools.region_views import ORDINARY, OTHERS_WEIGHT, training_photos, view_makers
 
 # The ridge on products of features, and about what share of the borders is learnt from.
-LOCAL, FINE, COARSE = (0.004, 0.06), (0.01, 0.06), (0.03, 0.2)
-LATE_PENALTY = 0.03
+LOCAL, FINE, COARSE = (0.004, 0.12), (0.01, 0.12), (0.03, 0.4)
+LATE_PENALTY, WOBBLE = 0.06, 1.1
 MERGE_SHARE = 0.3  # of the pairs that are worth 1% of the image
 CUTS = np.linspace(-1, 0.2, 7)
 
@@ -130,17 +131,48 @@ def fit_early(views: list[View]) -> EdgeClassifier:
     return fit_classifier(parts, stages.EARLY_FEATURES, None)
 
 
+def late_features(graph: RegionGraph) -> np.ndarray:
+    return pair_features(with_setting(graph))
+
+
+def wobbles(graphs: list[RegionGraph], late: EdgeClassifier) -> tuple[np.ndarray, np.ndarray]:
+    """How the features of the last pairs to merge differ between a photo and its copy, and the
+    area at stake in each pair that both have."""
+    ends = []
+    for graph in graphs:
+        (merger := Merger(graph)).merge(lambda now: late(late_features(now)))
+        tree = merger.tree()
+        merges = tree.merges[: np.searchsorted(tree.heights, CUTS[0])]
+        ends.append(graph.contracted(*join(merges, len(graph.regions))[:2]))
+    (areas, x, y), (others, u, v) = (end.regions[:, [AREA, X, Y]].T for end in ends)
+    moves = np.hypot(
+        np.subtract.outer(x / areas, u / others), np.subtract.outer(y / areas, v / others)
+    )
+    misfits = moves / areas[:, None] ** 0.5 + abs(np.log(areas[:, None] / others))
+    twins = np.sort(np.where(misfits.min(axis=1) < 0.25, misfits.argmin(axis=1), -1)[ends[0].pairs])
+    rows, twin_rows = np.nonzero((twins[:, None] == ends[1].pairs).all(axis=2))
+    one, other = late_features(ends[0])[rows], late_features(ends[1])[twin_rows]
+    return one - other, (late(one) < 1 + CUTS.mean()) / (1 / areas[ends[0].pairs[rows]]).sum(axis=1)
+
+
 def fit_late(views: list[View], coarse: EdgeClassifier) -> EdgeClassifier:
-    rng, names = np.random.default_rng(0), feature_names(views[0].graph)
+    """The examples are shaken as a copy would shake them, so that steady features count most."""
+    rng, names = np.random.default_rng(0), feature_names(with_setting(views[0].graph))
 
     def examples(views: list[View], known: EdgeClassifier) -> list[Examples]:
         def price(features: np.ndarray) -> np.ndarray:
             return known(features[:, : len(known.names)])
 
-        return [part for view in views for part in pairs_met(view, pair_features, price, rng)]
+        return [part for view in views for part in pairs_met(view, late_features, price, rng)]
 
     first = fit_classifier(examples(views[::5], coarse), names, 3 * LATE_PENALTY)
-    return fit_classifier(examples(views, first), names, LATE_PENALTY)
+    photos = {view.photo: view.graph for view in views if view.kind == "as it is"}
+    found = [wobbles([photos[v.photo], v.graph], first) for v in views if v.kind == "copy"]
+    changes, stakes = map(np.concatenate, zip(*found, strict=True))
+    changes, chances = WOBBLE * np.vstack([changes, -changes]), np.tile(stakes.astype(float), 2)
+    met = joined(examples(views, first))
+    met.features[:] += rng.choice(changes, len(met.features), p=chances / chances.sum())
+    return fit_classifier([met], names, LATE_PENALTY)
 
 
 def fit_all(views: list[View]) -> Fitted:
@@ -167,9 +199,12 @@ def scores_at_cuts(view: View, fitted: Fitted) -> np.ndarray:
 
 
 def best_cut(views: list[View], tables: list[np.ndarray]) -> float:
-    """The top of a parabola through the photos' covering, which is steadier than its maximum."""
+    """The top of a parabola, which is steadier than a maximum, through the sum of the three
+    scores. Each is in units of its spread among the photos."""
     scores, kinds = np.array(tables), np.array([view.kind for view in views])
-    curve, slope, _ = np.polyfit(CUTS, scores[np.isin(kinds, ORDINARY), :, 0].mean(axis=0), 2)
+    ordinary = scores[np.isin(kinds, ORDINARY)]
+    merits = ordinary.mean(axis=0) / ordinary.std(axis=(0, 1)) @ (1, 1, -1)
+    curve, slope, _ = np.polyfit(CUTS, merits, 2)
     cut = round(float(np.clip(-slope / (2 * curve), CUTS[0], CUTS[-1])), 2)
     for kind in dict.fromkeys(kinds):
         covering, pri, vi = (np.interp(cut, CUTS, c) for c in scores[kinds == kind].mean(axis=0).T)

@@ -5,7 +5,7 @@ from io import BytesIO
 from pathlib import Path
 
 import numpy as np
-from PIL import Image, ImageEnhance
+from PIL import Image, ImageDraw, ImageEnhance
 from scipy import ndimage
 from skimage.measure import label
 
@@ -50,9 +50,9 @@ def faded(photo: Annotated, contrast: float) -> Annotated:
     return np.asarray(ImageEnhance.Contrast(Image.fromarray(photo[0])).enhance(contrast)), photo[1]
 
 
-def compressed(photo: Annotated, rng: np.random.Generator) -> Annotated:
+def compressed(photo: Annotated, rng: np.random.Generator, worst: int = 60) -> Annotated:
     file = BytesIO()
-    Image.fromarray(photo[0]).save(file, "JPEG", quality=int(rng.integers(60, 96)))
+    Image.fromarray(photo[0]).save(file, "JPEG", quality=int(rng.integers(worst, 96)))
     return np.asarray(Image.open(file)), photo[1]
 
 
@@ -101,6 +101,24 @@ def plain(photo: Annotated, rng: np.random.Generator) -> Annotated:
     return compressed((rgb, [np.zeros((height, width), np.int32)]), rng)
 
 
+def strewn(photo: Annotated, rng: np.random.Generator) -> Annotated:
+    """Tens or hundreds of small things, as seeds lie on a plain backdrop."""
+    height, width = rng.integers(220, 400, 2)
+    count, drawing = int(np.exp(rng.uniform(3, 6))), Image.new("1", (width, height))
+    radius = max(2.5, (rng.uniform(0.01, 0.04) * height * width / count) ** 0.5)
+    for place in rng.normal(0.5, 0.22, (count, 2)) * (width, height):
+        reach = radius * rng.uniform(0.7, 1.3, 2)
+        ImageDraw.Draw(drawing).ellipse([*place - reach, *place + reach], fill=1)
+    things, colors = np.asarray(drawing), photo[0][::40, ::40].reshape(-1, 3).astype(float)
+    ground, *others = rng.choice(colors, 6)
+    step = max(others - ground, key=np.linalg.norm)
+    shading = np.add.outer(*(np.linspace(0, rng.normal(0, 15), side) for side in (height, width)))
+    opacity = ndimage.gaussian_filter(1.0 * things, rng.uniform(0.4, 1))
+    rgb = ground + opacity[..., None] * step + shading[..., None]
+    rgb = np.clip(rng.normal(rgb, rng.uniform(0.5, 4)), 0, 255).astype(np.uint8)
+    return compressed((rgb, [label(things + 1, connectivity=1)]), rng, 80)
+
+
 def view_makers(photos: list[Annotated]) -> dict[str, Callable[[Annotated], Annotated]]:
     """Each way of seeing a photo. They keep the model right on pictures unlike BSDS500's."""
     rng, materials = np.random.default_rng(0), [material(photo) for photo in photos]
@@ -108,6 +126,7 @@ def view_makers(photos: list[Annotated]) -> dict[str, Callable[[Annotated], Anno
         "as it is": lambda photo: photo,
         "cropped": lambda photo: reframed(photo, rng, 1, 0.85),
         "compressed": lambda photo: compressed(reframed(photo, rng, 1, 0.97), rng),
+        "copy": lambda photo: compressed(photo, rng, 90),
         "larger": lambda photo: reframed(photo, rng, 1.15, 0.95),
         "smaller": lambda photo: reframed(photo, rng, 0.7),
         "half size": lambda photo: reframed(photo, rng, 0.5),
@@ -117,4 +136,5 @@ def view_makers(photos: list[Annotated]) -> dict[str, Callable[[Annotated], Anno
         "grey": lambda photo: grey(reframed(photo, rng, 0.9)),
         "collage": lambda _: collage(materials, rng),
         "plain": lambda photo: plain(photo, rng),
+        "strewn": lambda photo: strewn(photo, rng),
     }

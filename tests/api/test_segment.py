@@ -57,6 +57,29 @@ def test_a_table_over_the_leaves_gives_any_cut(result):
         np.testing.assert_array_equal(table[leaves], result.cut(n_regions=n).labels)
 
 
+@pytest.mark.parametrize("axes", [0, 1, (0, 1)])
+@pytest.mark.parametrize("is_masked", [False, True])
+def test_a_mirrored_photo_has_the_mirrored_regions(photo, axes, is_masked):
+    photo = photo[:299, :333]
+    mask = np.hypot(*np.ogrid[-99:200, -99:234]) > 40 if is_masked else np.ones((299, 333), bool)
+    one = huecut.segment(photo, mask=mask)
+    other = huecut.segment(np.flip(photo, axes), mask=np.flip(mask, axes))
+    for detail in 0.5, 0.9:
+        mirrored = np.flip(other.cut(detail=detail).labels, axes)
+        assert wrong_pixels(mirrored, one.cut(detail=detail).labels) == 0
+
+
+def test_a_backdrop_strewn_with_seeds_is_one_region():
+    seeds = np.zeros((360, 440), bool)
+    seeds[*np.random.default_rng(0).normal(180, 70, (2, 250)).clip(5, 350).astype(int)] = True
+    seeds = ndimage.distance_transform_edt(~seeds, (1, 1.5)) < 5
+    ground = np.linspace(-15, 15, 440)[:, None] + (120, 150, 170)
+    image = ndimage.gaussian_filter(np.where(seeds[..., None], (70, 45, 30), ground), (0.7, 0.7, 0))
+    labels = huecut.segment(noisy(image, 2)).labels
+    assert (labels[~seeds] == 1).mean() > 0.97
+    assert (labels[seeds] == 1).mean() < 0.3
+
+
 def test_the_result_does_not_follow_the_callers_arrays(photo, result):
     mine = photo.copy()
     first = huecut.segment(mine)

@@ -21,7 +21,8 @@ from huecut.regions.edges.classifier import FITTED_PATH, fitted
 from huecut.regions.edges.context import AMONG_SUPERPIXELS, with_context
 from huecut.regions.edges.features import feature_names, pair_features
 from huecut.regions.edges.measuring import superpixel_graph
-from huecut.regions.edges.region_graph import AREA, PLANES, X
+from huecut.regions.edges.region_graph import AREA, FRAME, HISTOGRAMS, PLANES, X, Y
+from huecut.regions.edges.setting import with_setting
 from huecut.regions.hierarchy import stages
 from huecut.regions.hierarchy.merging import Merger, meeting_steps
 from huecut.regions.superpixels.pyramid import PyramidLevel, halved
@@ -158,7 +159,9 @@ def test_the_fitted_file_names_the_features_that_each_stage_measures(measured):
     assert model.early.names == stages.EARLY_FEATURES
     graph = stages.merged_early(stages.judged(graph, model.fine), model.early).graph
     assert model.coarse.names == feature_names(graph)
-    assert model.late.names == feature_names(stages.in_coarse_context(graph, model.coarse))
+    assert model.late.names == feature_names(
+        with_setting(stages.in_coarse_context(graph, model.coarse))
+    )
 
 
 def test_the_odds_are_the_form_in_the_fitted_file(measured):
@@ -169,6 +172,35 @@ def test_the_odds_are_the_form_in_the_fitted_file(measured):
         held.append(np.clip(values, *entry["range"]) - np.mean(entry["range"]))
         expected += held[-1] * (entry["weight"] + np.dot(entry["products"], held))
     np.testing.assert_allclose(fitted().local(features), expected, atol=1e-3)
+
+
+def test_features_are_logarithms(measured):
+    values = np.geomspace(1e-4, 1e6, len(measured[1].pairs))
+    found = pair_features(measured[1].with_features({"known": values}))[:, -1]
+    np.testing.assert_allclose(found, np.log(values + 0.02), atol=1e-5)
+
+
+def test_a_pairs_setting(measured):
+    model = fitted()
+    graph = stages.judged(stages.in_fine_context(measured[1], model.local), model.fine)
+    graph = stages.in_coarse_context(stages.merged_early(graph, model.early).graph, model.coarse)
+    found, areas, frames = with_setting(graph), graph.regions[:, AREA], graph.regions[:, FRAME]
+    means = graph.regions / areas[:, None]
+    colors, places = means[:, HISTOGRAMS[4] :], means[:, X] + 1j * means[:, Y]
+    for row in range(0, len(graph.pairs), 37):
+        small, large = sorted(graph.pairs[row], key=areas.__getitem__)
+        rest = (graph.pairs == large).any(axis=1) & (graph.pairs != small).all(axis=1)
+        strength = (graph.mean("coarse strength") * graph.lengths)[rest].sum() + 0.002
+        frame = np.average(colors, 0, frames)
+        expected = {
+            "smaller's distance from the middle": 0.05 + abs(places[small] - 0.5 - 0.5j) ** 2,
+            "smaller's difference from the frame": 1.001 - np.sqrt(colors[small] * frame).sum(),
+            "larger's variety of colours": np.sqrt(colors[large]).sum() ** 2,
+            "larger's coarse strength elsewhere": strength / (graph.lengths[rest].sum() + 0.01),
+            "distance": abs(places[small] - places[large]) / (areas[small] + areas[large]) ** 0.5,
+            "colours that are theirs alone": colors[small] @ (colors[large] / (areas @ colors)),
+        }
+        assert {name: found.mean(name)[row] for name in expected} == pytest.approx(expected, 1e-3)
 
 
 def test_context_closes_a_gap_in_a_contour(measured):

@@ -10,11 +10,12 @@ _ONE_THREAD = 1 << 18  # multiplications; for more, OpenBLAS wakes threads that 
 def dense_product(left: np.ndarray, right: np.ndarray) -> np.ndarray:
     """`left @ right`, a few rows at a time."""
     step = max(1, _ONE_THREAD // max(1, right.size))
+    if len(left) <= step:
+        return left @ right
     whole = len(left) // step * step
     out = np.empty((len(left), right.shape[1]), np.float32)
-    if whole:
-        blocks = left[:whole].reshape(-1, step, len(right))
-        np.matmul(blocks, right, out=out[:whole].reshape(len(blocks), step, -1))
+    blocks = left[:whole].reshape(-1, step, len(right))
+    np.matmul(blocks, right, out=out[:whole].reshape(len(blocks), step, -1))
     np.matmul(left[whole:], right, out=out[whole:])
     return out
 

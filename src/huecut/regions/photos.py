@@ -13,6 +13,7 @@ from huecut.regions.superpixels.pyramid import PyramidLevel, enlarged, halved
 from huecut.runtime.jit import frozen
 
 _WORKING_PIXELS, _SAMPLED_PIXELS = 200_000, 500
+_LINES = 16  # one row or column in so many tells which side is lighter
 _TINT_TOLERANCE = 8  # levels; JPEG leaves nearly so much
 
 
@@ -20,7 +21,9 @@ def photo_leaves(level: PyramidLevel) -> Leaves:
     levels = [level]
     while levels[-1].rgb.size > 3 * _WORKING_PIXELS:
         levels.append(halved(levels[-1]))
-    labels, graph = superpixel_graph(_without_tint(levels[-1]))
+    working, mirror = _facing_one_way(_without_tint(levels[-1]))
+    labels, graph = superpixel_graph(working)
+    labels = np.ascontiguousarray(labels[mirror])
     (tree, odds), count = merge_superpixels(graph, fitted()), len(graph.regions)
     runs, values = encode(enlarged(labels, levels))
     if len(levels) == 1 and level.valid is None:
@@ -38,6 +41,22 @@ def photo_leaves(level: PyramidLevel) -> Leaves:
     heights = np.append(tree.heights, tree.heights.max(initial=0))[steps[order]]
     evidence = Evidence(sums, odds[order], lengths[order])
     return Leaves(runs, owners, len(superpixel_of), pairs[order], heights, evidence)
+
+
+def _facing_one_way(level: PyramidLevel) -> tuple[PyramidLevel, tuple[slice, ...]]:
+    """The photo with its lighter side at the left and the top, and the index that mirrors it so.
+    Ties are then broken alike in a photo and in its mirror image."""
+    valid = level.valid
+    rgb = level.rgb if valid is None else level.rgb * valid[..., None]
+    mirror = []
+    for lines in rgb.swapaxes(0, 1), rgb:
+        light = sum(lines[::step, :, 1].sum(axis=0, dtype=np.int64) for step in (_LINES, -_LINES))
+        places = np.arange(1 - lines.shape[1], lines.shape[1], 2)
+        mirror.append(slice(None, None, -1 if places @ light > 0 else 1))
+    index, mirrored = tuple(mirror), np.empty(rgb.shape, np.uint8)
+    for channel in range(3):  # Several times as fast as whole pixels.
+        mirrored[..., channel] = rgb[index][..., channel]
+    return PyramidLevel(frozen(mirrored), None if valid is None else frozen(valid[index])), index
 
 
 def _without_tint(level: PyramidLevel) -> PyramidLevel:

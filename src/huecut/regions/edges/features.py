@@ -35,6 +35,7 @@ _TRAIT_COUNT, _COMPARED_COUNT = len(_TRAITS), len(_COMPARED)
 _FIRST_BIN, _FIRST_STEP, _FIRST_MEAN = int(HISTOGRAMS[0]), len(_NAMES) - len(_STEPS), len(_NAMES)
 _PAIRS_A_THREAD = 1000
 _FLOOR = np.float32(0.02)  # added before the logarithm: less than this is as good as nothing
+_ROOT_OF_A_HALF, _LOG_OF_TWO = np.float32(0.5**0.5).view(np.int32), np.float32(np.log(2))
 
 
 def feature_names(graph: RegionGraph) -> tuple[str, ...]:
@@ -113,6 +114,20 @@ def _assemble(
             out[e, _FIRST_MEAN + k] = borders[e, k + 1] * mean
 
 
+@kernel
+def _take_logarithms(values: np.ndarray) -> None:
+    """Of each plus the floor, to five places. This vectorises, at several times NumPy's speed."""
+    one = np.float32(1)
+    for i in range(len(values)):
+        bits = np.float32(values[i] + _FLOOR).view(np.int32)
+        exponent = np.int32(bits - _ROOT_OF_A_HALF) >> 23
+        mantissa = np.int32(bits - (exponent << 23)).view(np.float32)
+        ratio = (mantissa - one) / (mantissa + one)
+        square = ratio * ratio
+        series = np.float32(2) + square * (np.float32(2 / 3) + square * np.float32(0.41))
+        values[i] = ratio * series + np.float32(np.int32(exponent)) * _LOG_OF_TWO
+
+
 def _describer(graph: RegionGraph) -> Callable[[slice], np.ndarray]:
     """What gives the features of some of the graph's pairs."""
     regions, pairs, steps, borders, names = graph
@@ -125,8 +140,8 @@ def _describer(graph: RegionGraph) -> Callable[[slice], np.ndarray]:
         distances = squared_distances(descriptors, pairs[rows], _BOUNDS)
         out = np.empty((len(distances), _FIRST_MEAN + len(names)), np.float32)
         _assemble(pairs[rows], traits, distances, steps[rows], borders[rows], out)
-        out += _FLOOR
-        return np.log(out, out=out)
+        _take_logarithms(out.ravel())
+        return out
 
     return features
 

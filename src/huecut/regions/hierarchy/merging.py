@@ -10,6 +10,9 @@ from huecut.runtime.jit import kernel
 
 Cost = Callable[[RegionGraph], np.ndarray]
 _GROWTH = 0.25  # a region that has grown by more in a round waits to be priced again
+# A pair that is dearer than the cheapest by this much in log odds waits too, unless it is itself
+# sure. Otherwise the pieces of a backdrop would swallow its things while they wait for one another.
+_SPREAD, _SURE = 1.0, -1.0
 
 
 class Tree(NamedTuple):
@@ -74,6 +77,7 @@ class Merger:
             # Pairs tried, for each region. Early merges are easy; late ones are taken more slowly.
             share = 1 if count > 300 else 0.6 if count > 80 else 0.3
             cheapest = np.argsort(costs)[: max(1, int(share * count))]
+            cheapest = cheapest[costs[cheapest] <= max(costs[cheapest[0]] + _SPREAD, _SURE)]
             groups, grown = np.empty(count, np.int32), np.zeros(count)
             found = self._merges[done:], self._heights[done:]
             state = self._names, self._tops, groups, grown, *found

@@ -16,6 +16,7 @@ from huecut.regions.edges.context import (
 )
 from huecut.regions.edges.features import classified
 from huecut.regions.edges.region_graph import RegionGraph
+from huecut.regions.edges.setting import with_setting
 from huecut.regions.hierarchy.merging import Merger, Tree
 
 EARLY_FEATURES = ("fine strength", "harmonic mean of the areas")
@@ -30,7 +31,7 @@ def merge_superpixels(graph: RegionGraph, fitted: Fitted) -> tuple[Tree, np.ndar
         merger, odds = merged_early(graph, fitted.early), graph.mean("fine strength") ** 2
     if len(merger.graph.pairs):
         merger.graph = in_coarse_context(merger.graph, fitted.coarse)
-        merger.merge(lambda now: classified(now, fitted.late))
+        merger.merge(lambda now: classified(with_setting(now), fitted.late))
     tree = merger.tree()
     return tree._replace(heights=tree.heights - fitted.cut), odds
 

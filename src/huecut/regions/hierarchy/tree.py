@@ -15,7 +15,7 @@ from huecut.measure.colors import mean_colors, totals_and_typical
 class Evidence(NamedTuple):
     """What was measured of a photo's leaves and of their `pairs`, kept for selecting."""
 
-    sums: np.ndarray  # a row for each leaf, as in `RegionGraph.regions`
+    sums: np.ndarray  # a row for each leaf, as in `RegionGraph.regions`; perhaps mirrored
     odds: np.ndarray  # (m,) that the border itself parts two things
     lengths: np.ndarray  # (m,) as in `RegionGraph`
 
