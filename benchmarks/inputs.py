@@ -31,10 +31,10 @@ def odd_inputs(photo: np.ndarray) -> dict[str, tuple[np.ndarray, np.ndarray | No
     rows, columns = np.ogrid[:3000, :4000]
     return {
         "64x64": (np.asarray(Image.fromarray(photo).resize((64, 64))), None),
-        "481x321": (photo, None),
+        "640x480": (enlarged(photo, 0.3072), None),
         "1x100,000": (photo.reshape(1, -1, 3)[:, :100_000].copy(), None),
         "1.2 MP": (enlarged(photo, 1.2), None),
-        "12 MP": (large, None),
+        "24 MP": (enlarged(photo, 24), None),
         "120 MP": (enlarged(photo, 120), None),
         "12 MP flat": (logo(LOGOS["primaries"], 3464, text=True), None),
         "1 MP noise": (noise[:1000, :1000].copy(), None),
