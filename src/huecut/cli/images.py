@@ -3,7 +3,6 @@
 import errno
 import subprocess
 import sys
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -64,11 +63,14 @@ def apply(
 
 def demo(out: flag.Out = Path("huecut-demo")) -> None:
     """Show classes and regions on a sample photo."""
+    from importlib.metadata import files
+
     from huecut.batch.folder import is_run_of
     from huecut.cli.terminal import say
 
-    package = find_spec("skimage")
-    photo = Path(str(package and package.origin)).parent / "data" / "coffee.png"
+    # Its folder differs between releases.
+    found = (file.locate() for file in files("scikit-image") or () if file.name == "coffee.png")
+    photo = Path(str(next(found, "")))
     if not photo.is_file():
         raise HuecutError("the demo's photo comes with scikit-image, and is not installed")
 
