@@ -24,9 +24,12 @@ class Clusterer(ClusterMixin, BaseEstimator, ABC):
     _searched: tuple[str, ...]  # While all of these options are None, the estimator chooses them.
     _has_outliers = False  # Whether the method's last cluster holds its outliers.
 
+    def _has_settings(self) -> bool:
+        return any(getattr(self, name) is not None for name in self._searched)
+
     def _cluster(self, points: np.ndarray, weights: np.ndarray) -> Clustering:
-        options = self._options()
-        if any(options[name] is not None for name in self._searched):
+        if self._has_settings():
+            options = self._options()
             given = {k: v for k, v in options.items() if v is not None or k not in self._searched}
             return type(self)._method(points, weights, **given)
         return self._search(Masses(points, weights), self._options(*self._searched))

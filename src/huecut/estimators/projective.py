@@ -48,8 +48,8 @@ class _Normalizing(Clusterer):
             isinstance(self.normalize, bool | np.bool_),
             f"normalize must be True or False, not {self.normalize!r}",
         )
-        is_published = any(getattr(self, name) is not None for name in self._searched)
-        self._fences = (-np.inf, np.inf) if is_published else _fences(Masses(points, weights))
+        table = Masses(points, weights)
+        self._fences = (-np.inf, np.inf) if self._has_settings() else _fences(table)
         # In halves, so that the range of the largest floats is still finite.
         self._half_low = points.min(axis=1, keepdims=True).clip(*self._fences) / 2
         halves = points.max(axis=1, keepdims=True).clip(*self._fences) / 2 - self._half_low

@@ -9,6 +9,7 @@ from itertools import product
 
 import numpy as np
 
+from huecut.connectivity.union_find import find_root
 from huecut.features.pixels import LIGHT, YELLOW
 from huecut.regions.edges.region_graph import AREA, FRAME, HISTOGRAMS, PLANES, X, Y
 from huecut.regions.hierarchy.tree import Evidence, Hierarchy
@@ -44,10 +45,7 @@ def _grow(merges: np.ndarray, sizes: np.ndarray, parents: np.ndarray, tops: np.n
     first = len(parents) - len(merges) - 1
     for k in range(len(merges)):
         for side in range(2):
-            branch = merges[k, side]
-            while tops[branch] != branch:
-                tops[branch] = tops[tops[branch]]
-                branch = tops[branch]
+            branch = find_root(tops, merges[k, side])
             parents[branch] = tops[branch] = first + k
             for column in range(sizes.shape[1]):
                 sizes[first + k, column] += sizes[branch, column]
